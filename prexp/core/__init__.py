@@ -1,0 +1,1 @@
+"""The nouns, errors, limits and seeds that every other layer uses."""

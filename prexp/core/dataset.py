@@ -1,0 +1,138 @@
+"""Data as the rest of prexp sees it, wherever it came from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from prexp.core.digests import digest
+from prexp.core.errors import optional_library
+
+# What a task wants of the target. Only "reference" may be absent: it judges clusters and trains nothing.
+TargetKind = Literal["classes", "values", "labels", "reference"]
+GAP = -1
+
+
+class Graph(NamedTuple):
+    """An undirected graph: a label for each node, and its edges as pairs of node positions."""
+
+    labels: tuple[str, ...]
+    edges: tuple[tuple[int, int], ...]
+
+    def network(self) -> Any:
+        graph = optional_library("networkx").Graph()
+        graph.add_nodes_from((node, {"label": label}) for node, label in enumerate(self.labels))
+        graph.add_edges_from(self.edges)
+        return graph
+
+
+def object_array(items: Any) -> np.ndarray:
+    return np.fromiter(items, dtype=object)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a learner may look at, a row for each example."""
+
+    numbers: Any  # dense with NaN for gaps, or sparse
+    categories: np.ndarray  # codes, with GAP for gaps
+    texts: np.ndarray  # a column for each text
+    structures: np.ndarray | None = None  # sequences (time × channels) or graphs
+    image_shape: tuple[int, ...] | None = None  # set where the numbers are pixels
+
+    @classmethod
+    def of(
+        cls, rows: int, numbers: Any = None, categories: Any = None, texts: Any = None, **rest: Any
+    ) -> "Inputs":
+        return cls(
+            np.empty((rows, 0)) if numbers is None else numbers,
+            np.empty((rows, 0), np.int32) if categories is None else categories,
+            np.empty((rows, 0), object) if texts is None else texts,
+            **rest,
+        )
+
+    def __len__(self) -> int:
+        return len(self.categories)
+
+    @property
+    def kind(self) -> str:
+        if self.structures is not None:
+            return "graph" if isinstance(self.structures[0], Graph) else "sequence"
+        if self.image_shape:
+            return "image"
+        only_text = self.texts.shape[1] == 1 and not self.numbers.shape[1] and not self.categories.shape[1]
+        return "string" if only_text else "table"
+
+    @property
+    def objects(self) -> np.ndarray:
+        """The sequences, graphs or strings, for a learner that takes them whole."""
+        return self.texts[:, 0] if self.structures is None else self.structures
+
+    def take(self, rows: np.ndarray) -> "Inputs":
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            categories=self.categories[rows],
+            texts=self.texts[rows],
+            structures=None if self.structures is None else self.structures[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Column:
+    """How a column of a table is read. New data is read by the same description."""
+
+    name: str
+    role: str  # number, category, date, text, identifier, target, group, dropped, ...
+    levels: tuple[str, ...] = ()
+    style: str = ""  # the decimal mark of a number, or the format of a date
+    gaps: int = 0
+
+    @property
+    def is_input(self) -> bool:
+        return self.role in ("number", "category", "date", "text")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    inputs: Inputs
+    # Class codes (GAP: unlabelled), values (NaN: unlabelled), or a 0/1 column for each label.
+    targets: np.ndarray
+    classes: tuple[str, ...] = ()  # in sorted order; for multi-label data, the labels
+    columns: tuple[Column, ...] = ()
+    groups: np.ndarray | None = None
+    test_start: int | None = None  # where the rows of dataset.test_path begin
+    notes: tuple[str, ...] = ()  # how the file was read
+    alerts: tuple[str, ...] = ()  # what may make the results misleading
+    # Where the distribution is known: the true posteriors of a very large sample from it.
+    true_posteriors: Callable[[], np.ndarray] | None = field(default=None, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def digest(self) -> str:
+        inputs = self.inputs
+        return digest(
+            *(inputs.numbers, inputs.categories, inputs.texts.ravel(), inputs.structures, inputs.image_shape),
+            *(self.targets, self.classes, self.groups, self.test_start),
+            [(column.name, column.role, column.levels) for column in self.columns if column.is_input],
+        )
+
+    @cached_property
+    def labelled(self) -> np.ndarray:
+        if self.targets.dtype.kind == "f":
+            return ~np.isnan(self.targets)
+        return (self.targets != GAP).reshape(len(self), -1).all(axis=1)
+
+    @cached_property
+    def class_counts(self) -> np.ndarray:
+        return np.bincount(self.targets[self.labelled], minlength=len(self.classes))
+
+    def file_rows(self, rows: np.ndarray) -> np.ndarray:
+        """Positions among the data rows of the file that each row came from."""
+        start = len(self) if self.test_start is None else self.test_start
+        return np.where(rows >= start, rows - start, rows)

@@ -1,0 +1,54 @@
+"""Small operations on feature matrices that several layers need."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from prexp.core import limits
+
+
+def dense(matrix: Any, user: str = "This method") -> np.ndarray:
+    if not sparse.issparse(matrix):
+        return matrix
+    rows, columns = matrix.shape
+    limits.check_dense(
+        rows,
+        columns,
+        f"{user} cannot take sparse data, which in full",
+        "Use preprocess=kbest, or a method that takes sparse data, such as logistic, svm or knn.",
+    )
+    return matrix.toarray()
+
+
+def as_accepted_by(estimator: Any, matrix: Any) -> Any:
+    """Sparse data stays sparse unless the estimator cannot take it."""
+    if sparse.issparse(matrix):
+        from sklearn.utils import get_tags
+
+        if not get_tags(estimator).input_tags.sparse:
+            return dense(matrix, type(estimator).__name__)
+    return matrix
+
+
+def blocks(rows: int, width: int, cells: int = 1 << 21) -> list[slice]:
+    """Slices of the rows, each small enough that a matrix of that width stays within `cells` numbers."""
+    step = max(1, cells // max(1, width))
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def row_fingerprints(matrix: Any) -> np.ndarray:
+    """A 64-bit hash of each row, equal for equal rows."""
+    weights = np.random.RandomState(0).randint(0, 2**63, matrix.shape[1], np.uint64) * np.uint64(
+        2
+    ) + np.uint64(1)
+
+    def mixed(values: np.ndarray) -> np.ndarray:
+        bits = (values + 0.0).astype(np.float64, copy=False).view(np.uint64)
+        return bits ^ (bits >> np.uint64(32))
+
+    if sparse.issparse(matrix):
+        totals = np.zeros(matrix.nnz + 1, np.uint64)
+        np.cumsum(mixed(matrix.data) * weights[matrix.indices], out=totals[1:])
+        return np.diff(totals[matrix.indptr])
+    return np.concatenate([mixed(matrix[rows]) @ weights for rows in blocks(*matrix.shape, 1 << 16)])
