@@ -1,0 +1,86 @@
+"""The decision rules: pure functions from a prediction to decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from prexp.core import schema
+from prexp.core.errors import UsageError, listing
+from prexp.core.prediction import REJECT, Prediction
+from prexp.decisions.costs import Costs, label_order, make_costs
+
+# Risks closer than this, relative to the largest cost, are equal: rounding noise must not break a tie.
+TIE = 1e-12
+
+
+class Decisions(NamedTuple):
+    scores: np.ndarray  # under the rule's priors
+    final: np.ndarray  # class codes, or REJECT
+    forced: np.ndarray  # what would be decided if rejecting were not allowed
+    confidence: np.ndarray  # the rule rejects the rows where this is lowest
+
+
+@dataclass(frozen=True)
+class Rule:
+    method: str
+    costs: Costs
+    priors: np.ndarray | None = None  # None: those of the training part
+    gap: float = 0.0
+
+    @property
+    def needs_posteriors(self) -> bool:
+        plain_costs = self.costs.zero_one and self.costs.reject is None
+        return self.priors is not None or (self.method == "bayes" and not plain_costs)
+
+    def decide(self, prediction: Prediction) -> Decisions:
+        if prediction.kind != "posterior" and self.needs_posteriors:
+            raise ValueError("Costs and priors apply to posteriors only.")
+        scores, priors = self._under_priors(prediction)
+        if self.method == "bayes" and prediction.kind == "posterior":
+            return self._least_risk(scores, self.costs.class_weights(priors)[prediction.splits])
+        top = scores.max(axis=1)
+        noise = TIE * np.maximum(np.abs(top), 1)
+        best = np.argmax(scores >= (top - noise)[:, None], axis=1)
+        lead = top - np.partition(scores, -2, axis=1)[:, -2]
+        return Decisions(scores, np.where(lead < self.gap - noise, REJECT, best), best, lead)
+
+    def _under_priors(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
+        trained = prediction.baselines
+        if self.priors is None:
+            return prediction.scores, trained
+        ratios = np.divide(self.priors, trained, np.zeros_like(trained), where=trained > 0)
+        weighted = prediction.scores * ratios[prediction.splits]
+        # A row whose every possible class has been given a prior of 0 is left with the priors alone.
+        weighted[~weighted.any(axis=1)] = self.priors
+        return weighted / weighted.sum(axis=1, keepdims=True), np.broadcast_to(self.priors, trained.shape)
+
+    def _least_risk(self, posteriors: np.ndarray, weights: np.ndarray) -> Decisions:
+        risks = 1 - posteriors if self.costs.zero_one else (posteriors * weights) @ self.costs.matrix
+        least = risks.min(axis=1)
+        noise = TIE * np.abs(risks).max(axis=1)
+        best = np.argmax(risks <= (least + noise)[:, None], axis=1)
+        price = np.inf if self.costs.reject is None else self.costs.reject
+        return Decisions(posteriors, np.where(price < least - noise, REJECT, best), best, -least)
+
+
+def make_rule(cost: schema.Cost, decision: schema.Decision, classes: Sequence[str]) -> Rule:
+    return Rule(decision.rule, make_costs(cost, classes), _priors(decision, cost, classes), decision.gap)
+
+
+def _priors(decision: schema.Decision, cost: schema.Cost, classes: Sequence[str]) -> np.ndarray | None:
+    given = decision.priors
+    if isinstance(given, str):
+        return None if given == "train" else np.full(len(classes), 1 / len(classes))
+    labels = list(given) if isinstance(given, dict) else cost.labels or classes
+    values = list(given.values()) if isinstance(given, dict) else given
+    order = label_order(labels, classes, "decision.priors")
+    if len(values) != len(classes) or sum(values) == 0:
+        raise UsageError(
+            f"decision.priors needs a value for each of {listing(labels, 40)}, in that order and not all 0. "
+            f"It has: {listing(values)}."
+        )
+    priors = np.empty(len(classes))
+    priors[order] = values
+    return priors / priors.sum()

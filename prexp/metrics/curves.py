@@ -1,0 +1,105 @@
+"""Curves that come from scores, and the areas under them. Tied scores are one point."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prexp.metrics.measure import Measure, Measures, defined_mean, mean_of_folds
+
+AREAS = ("roc_auc", "average_precision")
+Points = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One class against the rest. Both curves turn only at the scores of positive rows, so only those are kept.
+
+    Each array has an entry for each distinct score of a positive row, from the highest down.
+    """
+
+    hits: np.ndarray  # positives that score at least this
+    alarms: np.ndarray  # negatives that score at least this
+    alarms_above: np.ndarray  # negatives that score more
+    negatives: int
+
+    @classmethod
+    def of(cls, scores: np.ndarray, is_positive: np.ndarray) -> "Ranking":
+        negatives = np.sort(scores[~is_positive])
+        levels, counts = np.unique(scores[is_positive], return_counts=True)
+        at_least, above = (
+            len(negatives) - np.searchsorted(negatives, levels, side) for side in ("left", "right")
+        )
+        return cls(np.cumsum(counts[::-1]), at_least[::-1], above[::-1], len(negatives))
+
+    @property
+    def defined(self) -> bool:
+        return len(self.hits) > 0 and self.negatives > 0
+
+    def areas(self) -> tuple[float, float]:
+        """ROC AUC and average precision."""
+        if not self.defined:
+            return np.nan, np.nan
+        gains = np.diff(self.hits, prepend=0) / self.hits[-1]
+        outranked = 1 - (self.alarms + self.alarms_above) / (2 * self.negatives)
+        return float((gains * outranked).sum()), float((gains * self.hits / (self.hits + self.alarms)).sum())
+
+    def roc(self) -> Points:
+        alarms = np.column_stack([self.alarms_above, self.alarms]).ravel() / self.negatives
+        hits = np.column_stack([np.append(0, self.hits[:-1]), self.hits]).ravel() / self.hits[-1]
+        return np.concatenate([[0], alarms, [1]]), np.concatenate([[0], hits, [1]])
+
+    def precision_recall(self) -> Points:
+        """As steps, whose area is the average precision."""
+        recall = np.repeat(np.append(0, self.hits / self.hits[-1]), 2)[1:-1]
+        return recall, np.repeat(self.hits / (self.hits + self.alarms), 2)
+
+
+@dataclass(frozen=True)
+class RankedScores:
+    """The pooled ranking of each class, and the areas: splits × classes × AREAS."""
+
+    pooled: list[Ranking]
+    areas: np.ndarray
+    by_fold: bool  # False where some fold lacks a class, so that `areas` has one row, the pooled one
+
+    @classmethod
+    def of(cls, scores: np.ndarray, members: np.ndarray, folds: Sequence[slice]) -> "RankedScores":
+        columns = list(zip(np.ascontiguousarray(scores.T), np.ascontiguousarray(members.T), strict=True))
+        pooled = [Ranking.of(*column) for column in columns]
+        defined = [ranking.defined for ranking in pooled]
+        in_fold = (members[fold][:, defined] for fold in folds)
+        if len(folds) > 1 and all(part.any(axis=0).all() and not part.all(axis=0).any() for part in in_fold):
+            areas = [
+                [Ranking.of(score[fold], member[fold]).areas() for score, member in columns] for fold in folds
+            ]
+            return cls(pooled, np.array(areas), True)
+        return cls(pooled, np.array([[ranking.areas() for ranking in pooled]]), len(folds) == 1)
+
+    def measures(self, classes: Sequence[str], positive: int | None) -> Measures:
+        support = np.array([ranking.hits[-1] if ranking.defined else 0 for ranking in self.pooled])
+        measures = {}
+        for name, areas in zip(AREAS, np.moveaxis(self.areas, 2, 0), strict=True):
+            measures[name] = self._over_folds(defined_mean(areas) if positive is None else areas[:, positive])
+            measures[f"{name}_macro"] = self._over_folds(defined_mean(areas))
+            measures[f"{name}_weighted"] = self._over_folds(defined_mean(areas, support))
+            means = defined_mean(areas.T)
+            measures |= {f"class/{label}/{name}": Measure(float(means[i])) for i, label in enumerate(classes)}
+        return measures
+
+    def _over_folds(self, values: np.ndarray) -> Measure:
+        return mean_of_folds(values) if self.by_fold else Measure(float(values[0]))
+
+
+def micro_areas(scores: np.ndarray, members: np.ndarray, folds: Sequence[slice]) -> Measures:
+    """The areas of one ranking of every pair of a row and a class."""
+    areas = np.array([Ranking.of(scores[fold].ravel(), members[fold].ravel()).areas() for fold in folds])
+    return {f"{name}_micro": mean_of_folds(values) for name, values in zip(AREAS, areas.T, strict=True)}
+
+
+def error_reject_curve(confidence: np.ndarray, wrong: np.ndarray) -> Points:
+    """Reject rate and error rate, both as shares of all rows, as the least confident rows are rejected."""
+    levels, counts = np.unique(confidence.round(12), return_counts=True)
+    errors_rejected = np.searchsorted(np.sort(confidence[wrong].round(12)), levels, "right")
+    errors = np.count_nonzero(wrong) - np.append(0, errors_rejected)
+    return np.append(0, np.cumsum(counts)) / len(wrong), errors / len(wrong)
