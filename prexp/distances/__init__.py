@@ -1,0 +1,1 @@
+"""Distances, and the exact search for nearest neighbours."""

@@ -1,0 +1,130 @@
+"""Feature extraction and selection.
+
+A step's `shared_params` are read only by `transform`, so one fit serves every value of them. A size above
+what the data has means all that it has.
+"""
+
+import math
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from prexp.core import limits
+
+_SIZE = Interval(Integral, 1, None, closed="left")
+
+
+class Pca(TransformerMixin, BaseEstimator):
+    """The leading principal components: a number of them, or enough for a share of the variance."""
+
+    shared_params = ("components",)
+    _parameter_constraints: ClassVar = {"components": [_SIZE, Interval(Real, 0, 1, closed="neither")]}
+
+    def __init__(self, components: float = 0.95) -> None:
+        self.components = components
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        from sklearn.decomposition import PCA
+
+        self._validate_params()
+        X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
+        self.mean_ = X.mean(axis=0)
+        with np.errstate(invalid="ignore"):  # constant data has no shares of variance
+            pca = PCA(svd_solver="covariance_eigh" if X.shape[0] >= X.shape[1] else "full").fit(
+                X - self.mean_
+            )
+        self.axes_, self.shares_ = pca.components_, np.cumsum(np.nan_to_num(pca.explained_variance_ratio_))
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        size = self.components if self.components >= 1 else np.searchsorted(self.shares_, self.components) + 1
+        return (X - self.mean_) @ self.axes_[: int(size)].T
+
+
+class Fisher(TransformerMixin, BaseEstimator):
+    """Fisher's discriminant directions, of which there is one fewer than there are classes."""
+
+    shared_params = ("components",)
+    _parameter_constraints: ClassVar = {"components": [_SIZE, None]}
+
+    def __init__(self, components: int | None = None) -> None:
+        self.components = components
+
+    def fit(self, X: Any, y: Any) -> Self:
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        self.analysis_ = LinearDiscriminantAnalysis().fit(X, y)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.analysis_.transform(validate_data(self, X, reset=False))[:, : self.components]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+class KBest(TransformerMixin, BaseEstimator):
+    """The k columns with the highest F statistic against the target. A target of floats is continuous."""
+
+    shared_params = ("k",)
+    _parameter_constraints: ClassVar = {"k": [_SIZE]}
+
+    def __init__(self, k: int = 10) -> None:
+        self.k = k
+
+    def fit(self, X: Any, y: Any) -> Self:
+        from sklearn.feature_selection import f_classif, f_regression
+
+        self._validate_params()
+        X, y = validate_data(self, X, y, accept_sparse="csr", multi_output=True)
+        statistic = f_regression if y.dtype.kind == "f" else f_classif
+        with warnings.catch_warnings(action="ignore"):  # constant columns are ordinary, and rank last
+            scores = [statistic(X, column)[0] for column in y.reshape(len(y), -1).T]
+        self.order_ = np.argsort(-np.nan_to_num(scores, nan=-1).max(axis=0), kind="stable")
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, accept_sparse="csr", reset=False)[:, np.sort(self.order_[: self.k])]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.sparse = True
+        return tags
+
+
+class Polynomial(TransformerMixin, BaseEstimator):
+    """Every product of up to `degree` columns."""
+
+    _parameter_constraints: ClassVar = {"degree": [_SIZE]}
+
+    def __init__(self, degree: int = 2) -> None:
+        self.degree = degree
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        from sklearn.preprocessing import PolynomialFeatures
+
+        self._validate_params()
+        X = validate_data(self, X)
+        width = min(math.comb(X.shape[1] + self.degree, self.degree) - 1, 10**18)
+        limits.check_dense(
+            len(X), width, f"Degree {self.degree}", "Lower it, or chain pca or kbest before it."
+        )
+        self.products_ = PolynomialFeatures(self.degree, include_bias=False).fit(X)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.products_.transform(validate_data(self, X, reset=False))

@@ -1,0 +1,44 @@
+"""Text as TF-IDF weights."""
+
+import re
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from prexp.core import schema
+
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_LONGEST_WORD = 20
+
+
+class TextWeights:
+    def __init__(self, config: schema.Tfidf, training: np.ndarray) -> None:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        words = _has_words(training) if config.terms == "auto" else config.terms == "words"
+        self.vectorizer = TfidfVectorizer(
+            analyzer="word" if words else "char",
+            ngram_range=(1, config.ngram or (1 if words else 3)),
+            min_df=config.min_count,
+        )
+        try:
+            self.vectorizer.fit(training)
+        except ValueError:  # no term at all, so the column says nothing
+            self.vectorizer = None
+
+    def transform(self, texts: np.ndarray) -> Any:
+        if self.vectorizer is None:
+            return sparse.csr_matrix((len(texts), 1))
+        return self.vectorizer.transform(texts)
+
+
+def _has_words(texts: np.ndarray) -> bool:
+    """False for text that spaces do not divide into words, such as Chinese or DNA."""
+    sample = texts[:: max(1, len(texts) // 1000)]
+    if np.mean([" " in text for text in sample]) < 0.1:
+        return False
+    joined = " ".join(sample)
+    return len(_UNSPACED_SCRIPT.findall(joined)) < len(joined) / 10 and len(joined) < _LONGEST_WORD * len(
+        joined.split()
+    )
