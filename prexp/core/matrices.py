@@ -28,7 +28,9 @@ def as_accepted_by(estimator: Any, matrix: Any) -> Any:
 
         if not get_tags(estimator).input_tags.sparse:
             return dense(matrix, type(estimator).__name__)
-    return matrix
+    # Jobs share the matrix, and a user's estimator may write to it.
+    trusted = type(estimator).__module__.startswith(("prexp.", "sklearn."))
+    return matrix if trusted else matrix.copy()
 
 
 def blocks(rows: int, width: int, cells: int = 1 << 21) -> list[slice]:

@@ -22,6 +22,7 @@ class Prediction:
     baselines: np.ndarray  # a row for each split: the training part's class shares, or its mean target
     facts: tuple[dict[str, Any], ...]  # for each split, what only its fitted model knew
     training: "Prediction | None" = None  # the same for the training rows, where a metric needs it
+    probe: "Prediction | None" = None  # the first split's model on a grid of inputs, for a picture
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -35,17 +36,6 @@ class Prediction:
 
     def split_means(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.splits, values, len(self.sizes)) / self.sizes
-
-    def part(self, split: int) -> "Prediction":
-        rows, one = self.slices[split], slice(split, split + 1)
-        return Prediction(
-            self.rows[rows],
-            self.sizes[one],
-            self.scores[rows],
-            self.kind,
-            self.baselines[one],
-            self.facts[one],
-        )
 
     def label(self, column: int) -> "Prediction":
         """One label of a multi-label prediction, as a prediction of the classes absent and present."""
@@ -68,4 +58,5 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
         np.concatenate([part.baselines for part in parts]),
         tuple(facts for part in parts for facts in part.facts),
         joined(training) if training else None,
+        parts[0].probe,
     )

@@ -1,0 +1,3 @@
+# Isotonic regression, fitted on inner folds.
+method: isotonic
+folds: 5

@@ -1,0 +1,2 @@
+# Scores are left as they are.
+method: none

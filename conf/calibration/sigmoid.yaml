@@ -1,0 +1,3 @@
+# Platt's sigmoid, fitted on inner folds.
+method: sigmoid
+folds: 5

@@ -1,0 +1,5 @@
+# A Gaussian mixture for each class, fitted by EM.
+_target_: prexp.learners.GMM
+components: 2
+covariance: full # or diag, tied, spherical
+regularisation: 0.01 # added to each variance, as a share of the column's own

@@ -1,0 +1,3 @@
+# Gaussians with one pooled covariance.
+_target_: prexp.learners.LDA
+shrinkage: 0.0 # towards a multiple of the identity, from 0 to 1

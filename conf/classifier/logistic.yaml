@@ -1,0 +1,4 @@
+# Logistic regression.
+_target_: sklearn.linear_model.LogisticRegression
+C: 1.0 # the inverse of the penalty
+max_iter: 1000

@@ -1,0 +1,3 @@
+# Template matching against each class's mean.
+_target_: prexp.learners.NearestMean
+distance: euclidean # or manhattan, cosine

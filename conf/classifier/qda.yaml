@@ -1,0 +1,3 @@
+# A Gaussian for each class.
+_target_: prexp.learners.QDA
+shrinkage: 0.0 # towards a multiple of the identity, from 0 to 1

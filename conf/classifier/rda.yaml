@@ -1,0 +1,4 @@
+# Gaussians between LDA and QDA.
+_target_: prexp.learners.RDA
+blend: 0.5 # the share of each class's own covariance: 0 is LDA, 1 is QDA
+shrinkage: 0.0 # towards a multiple of the identity, from 0 to 1

@@ -1,0 +1,4 @@
+# Agglomerative clustering.
+_target_: prexp.learners.clusterers.agglomerative
+clusters: 3
+linkage: ward # or average, complete, single

@@ -1,0 +1,4 @@
+# k-means.
+_target_: prexp.learners.clusterers.kmeans
+clusters: 3
+n_init: 10 # starts, of which the best is kept

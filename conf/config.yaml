@@ -1,0 +1,22 @@
+defaults:
+  - hydra/prexp
+  - _self_
+  - dataset: iris
+  - splitter: kfold
+  - preprocess: standard
+  - classifier: knn
+  - regressor: null
+  - clusterer: null
+  - supervision: supervised
+  - cost: matrix
+  - decision: bayes
+  - calibration: auto
+  - selection: none
+  - metric: standard
+  - tracking: mlflow
+  - experiment: null
+  - override hydra/launcher: prexp
+
+seed: 0 # of the splits, and of whatever is fitted on them
+resume: false # skip the jobs that are already finished
+workers: null # processes; null: one for each core that this process may use

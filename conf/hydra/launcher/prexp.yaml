@@ -1,0 +1,2 @@
+# Shares work among the jobs of a sweep, on this machine's cores.
+engine: local

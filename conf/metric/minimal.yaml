@@ -1,0 +1,4 @@
+# Only the main metrics.
+names: [minimal]
+positive: null # of two classes; null: 1, true or yes, else the rarer
+rank: null # the metric that ranks the jobs; null: by the task and the costs

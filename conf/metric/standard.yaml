@@ -1,0 +1,5 @@
+# The usual metrics and plots.
+names: [standard] # sets of metrics, or single ones
+positive: null # of two classes; null: 1, true or yes, else the rarer
+rank: null # the metric that ranks the jobs; null: by the task and the costs
+custom: {} # your own: each a name with a _target_

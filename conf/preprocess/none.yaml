@@ -1,0 +1,2 @@
+# Only imputes and encodes.
+scale: none

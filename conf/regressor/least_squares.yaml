@@ -1,0 +1,2 @@
+# Least squares; of many solutions, the shortest.
+_target_: sklearn.linear_model.LinearRegression

@@ -1,0 +1,6 @@
+# A multi-layer perceptron, on the standardised target.
+_target_: prexp.learners.MLPRegressor
+hidden_layer_sizes: [100]
+alpha: 0.0001 # weight decay
+learning_rate_init: 0.005
+max_iter: 1000

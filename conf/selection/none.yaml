@@ -1,0 +1,2 @@
+# Every key has the value that it is given.
+method: none

@@ -1,0 +1,2 @@
+# Records stay in the output folder only.
+backend: none

@@ -1,0 +1,152 @@
+"""Classifiers that estimate a density for each class, and apply Bayes' rule to it."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from prexp.core.errors import optional_library
+from prexp.core.matrices import blocks, row_fingerprints
+from prexp.distances.structures import Members
+from prexp.distances.vectors import principal_axes
+from prexp.learners.base import COUNT, POSITIVE, PosteriorClassifier, Variant
+
+_COVARIANCES = StrOptions({"full", "diag", "tied", "spherical"})
+
+
+class Parzen(PosteriorClassifier):
+    """A Gaussian window whose standard deviation is `bandwidth`; by default Scott's rule sets it."""
+
+    shared_params = ("bandwidth",)
+    _parameter_constraints: ClassVar = {"bandwidth": [POSITIVE, None]}
+
+    def __init__(self, bandwidth: float | None = None) -> None:
+        self.bandwidth = bandwidth
+
+    def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
+        self.centre_ = X.mean(axis=0)
+        self.windows_ = [rows - self.centre_ for rows in self._by_class(X, codes)]
+        spread = np.sqrt(X.var(axis=0).mean()) or 1.0
+        self.scott_bandwidth_ = spread * len(X) ** (-1 / (X.shape[1] + 4))
+
+    def _scores_each(self, X: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
+        precisions = [(one["bandwidth"] or self.scott_bandwidth_) ** -2.0 for one in variants]
+        densities = np.empty((len(variants), len(X), len(self.windows_)))
+        X = X - self.centre_
+        for code, windows in enumerate(self.windows_):
+            halved_norms = np.einsum("ij,ij->i", windows, windows) / 2
+            for block in blocks(len(X), len(windows), 1 << 18):
+                # The query's own norm is the same for every class, and cancels.
+                nearness = X[block] @ windows.T - halved_norms
+                top = nearness.max(axis=1)
+                nearness -= top[:, None]
+                for density, precision in zip(densities, precisions, strict=True):
+                    # exp is many times slower where it underflows.
+                    kernels = np.exp(np.maximum(nearness * precision, -700))
+                    density[block, code] = top * precision + np.log(kernels.mean(axis=1))
+        return [self._posteriors(density) for density in densities]
+
+
+class GMM(PosteriorClassifier):
+    """A Gaussian mixture for each class, fitted by EM.
+
+    `regularisation` is added to each variance, as a share of the column's variance over all classes.
+    """
+
+    _parameter_constraints: ClassVar = {
+        "components": [COUNT],
+        "covariance": [_COVARIANCES],
+        "regularisation": [POSITIVE],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        components: int = 2,
+        covariance: str = "full",
+        regularisation: float = 0.01,
+        random_state: int | None = None,
+    ) -> None:
+        self.components = components
+        self.covariance = covariance
+        self.regularisation = regularisation
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
+        from sklearn.mixture import GaussianMixture
+
+        self.centre_, self.spread_ = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+        # With more columns than rows, a rotation to the space that they span keeps the covariances small.
+        wide = X.shape[1] > len(X) and self.covariance in ("full", "tied") and np.isfinite(self.spread_).any()
+        self.axes_ = principal_axes(X - self.centre_)[0] if wide else None
+        self.mixtures_ = [
+            GaussianMixture(
+                min(self.components, len(np.unique(row_fingerprints(rows)))),
+                covariance_type=self.covariance,
+                reg_covar=self.regularisation,
+                random_state=self.random_state,
+            ).fit(rows if len(rows) > 1 else rows[[0, 0]])
+            for rows in self._by_class(self._standardised(X), codes)
+        ]
+
+    def _standardised(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.centre_) / self.spread_ if self.axes_ is None else (X - self.centre_) @ self.axes_
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        X = self._standardised(X)
+        return self._posteriors(np.column_stack([mixture.score_samples(X) for mixture in self.mixtures_]))
+
+
+class HMM(PosteriorClassifier):
+    """A hidden Markov model with Gaussian emissions for each class. A row is an array of time × channels."""
+
+    library = "hmmlearn"
+    _parameter_constraints: ClassVar = {
+        "states": [COUNT],
+        "covariance": [_COVARIANCES],
+        "iterations": [COUNT],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self, states: int = 5, covariance: str = "diag", iterations: int = 20, random_state: int | None = None
+    ) -> None:
+        self.states = states
+        self.covariance = covariance
+        self.iterations = iterations
+        self.random_state = random_state
+
+    @property
+    def takes(self) -> str:
+        return "sequence"
+
+    def _fit(self, X: Any, codes: np.ndarray) -> None:
+        sequences = Members.of(X).objects
+        frames = np.concatenate(sequences)
+        # The library's floor on variances is absolute, so it is given standardised channels.
+        self.centre_, self.spread_ = (
+            frames.mean(axis=0),
+            np.where(np.ptp(frames, axis=0) > 0, frames.std(axis=0), 1),
+        )
+        self.chains_ = [self._chain(members) for members in self._by_class(sequences, codes)]
+
+    def _chain(self, sequences: np.ndarray) -> Any:
+        frames = (np.concatenate(sequences) - self.centre_) / self.spread_
+        chain = optional_library("hmmlearn.hmm").GaussianHMM(
+            min(self.states, len(np.unique(row_fingerprints(frames)))),
+            self.covariance,
+            # Slight priors, so that a state that no frame uses keeps a mean and a way out.
+            startprob_prior=1.01,
+            transmat_prior=1.01,
+            means_weight=1e-6,
+            n_iter=self.iterations,
+            random_state=self.random_state,
+        )
+        chain.fit(frames, [len(sequence) for sequence in sequences])
+        chain.monitor_.history = list(chain.monitor_.history)  # skops cannot store a deque
+        return chain
+
+    def _scores(self, X: Any) -> np.ndarray:
+        sequences = [(sequence - self.centre_) / self.spread_ for sequence in Members.of(X).objects]
+        return self._posteriors(np.array([[chain.score(one) for chain in self.chains_] for one in sequences]))

@@ -1,0 +1,31 @@
+"""Regressors whose defaults suit only a target of about unit size, so that they standardise it first."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import neural_network, svm
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+
+class _ScaledTarget:
+    def fit(self, X: Any, y: Any) -> Self:
+        y = validate_data(self, y=y, y_numeric=True).astype(float)
+        self.target_mean_, self.target_spread_ = y.mean(), y.std() or 1.0
+        return super().fit(X, (y - self.target_mean_) / self.target_spread_)  # type: ignore[misc]
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return super().predict(X) * self.target_spread_ + self.target_mean_  # type: ignore[misc]
+
+
+class SVR(_ScaledTarget, svm.SVR):
+    """scikit-learn's SVR, with `C` and `epsilon` in standard deviations of the target."""
+
+
+class MLPRegressor(_ScaledTarget, neural_network.MLPRegressor):
+    """scikit-learn's MLPRegressor, for one target."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False
+        return tags

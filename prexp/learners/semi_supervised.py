@@ -1,0 +1,28 @@
+"""The estimators that also learn from unlabelled rows, whose target is -1."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
+
+from prexp.core import schema
+
+
+class Spreading(LabelSpreading):
+    """A row whose neighbours no label has reached gets the labelled rows' class shares, not NaN."""
+
+    def fit(self, X: Any, y: Any) -> "Spreading":
+        self.shares_ = np.bincount(y[y >= 0]) / np.count_nonzero(y >= 0)
+        return super().fit(X, y)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            posteriors = super().predict_proba(X)
+        return np.where(np.isnan(posteriors), self.shares_, posteriors)
+
+
+def semi_supervised(config: schema.Supervision, classifier: Any, rows: int) -> Any:
+    """Self-training wraps the classifier. Label spreading is a classifier by itself."""
+    if config.method == "self_training":
+        return SelfTrainingClassifier(classifier, threshold=config.threshold)
+    return Spreading("knn", n_neighbors=min(config.neighbours, rows), alpha=0.8, max_iter=200, n_jobs=1)

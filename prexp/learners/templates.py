@@ -1,0 +1,67 @@
+"""Classifiers that match a row against a template of each class. They give discriminants, not posteriors."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from prexp.distances.vectors import VECTOR_DISTANCES
+from prexp.learners.base import COUNT, DiscriminantClassifier, class_means
+
+_USUAL_DIMENSIONS = 10
+
+
+class NearestMean(DiscriminantClassifier):
+    """The discriminant is minus the distance to the class's mean. LDA is its Mahalanobis form."""
+
+    _parameter_constraints: ClassVar = {"distance": [StrOptions(set(VECTOR_DISTANCES) - {"mahalanobis"})]}
+
+    def __init__(self, distance: str = "euclidean") -> None:
+        self.distance = distance
+
+    @property
+    def takes_sparse(self) -> bool:
+        return True
+
+    def _fit(self, X: Any, codes: np.ndarray) -> None:
+        self.means_ = class_means(X, codes)
+
+    def _scores(self, X: Any) -> np.ndarray:
+        from sklearn.metrics import pairwise_distances
+
+        return -pairwise_distances(X, self.means_, metric=self.distance, n_jobs=1)
+
+
+class Subspace(DiscriminantClassifier):
+    """The discriminant is minus the distance to the class's principal subspace.
+
+    By default a subspace has half as many dimensions as the data, and at most 10. It never has them all.
+    `centre=False` makes the subspaces pass through the origin, as in CLAFIC.
+    """
+
+    shared_params = ("dimensions",)
+    _parameter_constraints: ClassVar = {"dimensions": [COUNT, None], "centre": ["boolean"]}
+
+    def __init__(self, dimensions: int | None = None, centre: bool = True) -> None:
+        self.dimensions = dimensions
+        self.centre = centre
+
+    def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
+        self.origins_ = class_means(X, codes) * self.centre
+        self.bases_ = []
+        for rows, origin in zip(self._by_class(X, codes), self.origins_, strict=True):
+            _, lengths, axes = np.linalg.svd(rows - origin, full_matrices=False)
+            self.bases_.append(axes[lengths > 1e-9 * np.abs(rows).max()])
+
+    def _scores(self, X: np.ndarray, dimensions: int | None) -> np.ndarray:
+        size = min(dimensions or min(_USUAL_DIMENSIONS, X.shape[1] // 2), X.shape[1] - 1)
+        residuals = []
+        for origin, basis in zip(self.origins_, self.bases_, strict=True):
+            moved = X - origin
+            residuals.append(np.linalg.norm(moved - moved @ basis[:size].T @ basis[:size], axis=1))
+        return -np.column_stack(residuals)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # lines through round blobs cross each other
+        return tags
