@@ -87,8 +87,9 @@ class Column:
     name: str
     role: str  # number, category, date, text, identifier, target, group, dropped, ...
     levels: tuple[str, ...] = ()
-    style: str = ""  # the decimal mark of a number, or the format of a date
+    style: str = ""  # a number's decimal mark or "sparse", or the format of a date
     gaps: int = 0
+    gap_words: tuple[str, ...] = ()  # the user's own, from dataset.gaps
 
     @property
     def is_input(self) -> bool:

@@ -3,6 +3,7 @@
 from prexp.core.errors import UsageError
 
 CLASSES = 1_000
+COLUMNS = 2_000_000
 JOBS = 10_000
 SPLITS = 100_000
 DENSE_BYTES = 8 << 30

@@ -1,0 +1,3 @@
+# 569 tumours, 30 measurements, benign or malignant.
+source: builtin
+name: breast_cancer

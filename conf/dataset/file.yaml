@@ -1,0 +1,28 @@
+# Your own file or folder. What is null is worked out from the content; `prexp inspect FILE` shows how.
+source: file
+path: ???
+test_path: null      # for splitter=predefined
+name: null           # the file's name
+target: null         # the last column; or a name, a position from 0, a list, a range such as "-6:", or none
+group: null          # rows with one value here stay on one side of a split
+group_pattern: null  # a regular expression for the part of that value to use
+drop: []
+text: []             # free text to use as an input
+roles:               # overrides what the content suggests
+  number: []
+  category: []
+  date: []
+  identifier: []
+gaps: []             # more words for a gap, such as -999
+decimal: null        # "." or ","
+date_format: null    # such as "%d/%m/%Y"
+merge_labels: null   # whether Yes and yes are one class
+sequence: null       # in a long table: the column that names each sequence
+time: null           # and the column that orders its rows
+format: null         # csv, excel, parquet, arff, libsvm, npz, mat, ts, images, tu, graphml
+header: null         # true or false
+skip: null           # lines above the table
+delimiter: null      # a character, or tab, space, comma, semicolon
+encoding: null       # such as gbk
+sheet: null          # of a workbook
+image_size: null     # the side to which images are scaled

@@ -1,0 +1,21 @@
+# A data set from openml.org, by name or by id. It is downloaded once.
+source: openml
+name: null           # such as credit-g
+id: null
+version: 1
+target: null         # the one that OpenML names
+group: null
+group_pattern: null
+drop: []
+text: []
+roles:
+  number: []
+  category: []
+  date: []
+  identifier: []
+gaps: []
+decimal: null
+date_format: null
+merge_labels: null
+sequence: null
+time: null

@@ -1,0 +1,19 @@
+"""Reads data of every source into a Dataset: a reader gives a sheet, whose columns then get their roles."""
+
+from prexp.datasets.checks import shared_rows_alert
+from prexp.datasets.description import Description, describe, roles_in_brief
+from prexp.datasets.frames import frame_from_inputs, inputs_from_frame, store_data
+from prexp.datasets.loading import has_several_targets, load, read_inputs
+
+__all__ = [
+    "Description",
+    "describe",
+    "frame_from_inputs",
+    "has_several_targets",
+    "inputs_from_frame",
+    "load",
+    "read_inputs",
+    "roles_in_brief",
+    "shared_rows_alert",
+    "store_data",
+]

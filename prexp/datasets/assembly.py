@@ -1,0 +1,157 @@
+"""Makes a Dataset from a sheet and its test sheet, and inputs from new data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prexp.core import schema
+from prexp.core.dataset import GAP, Column, Dataset, Inputs, TargetKind
+from prexp.core.errors import UsageError, counted
+from prexp.datasets import checks, naming, structures, targets
+from prexp.datasets.encoding import joined_inputs, located, table_inputs, with_role
+from prexp.datasets.roles import describe_columns
+from prexp.datasets.sheet import STRUCTURE, Sheet
+
+Placed = tuple[Sheet, dict[str, int]]  # a sheet, and where it has each column
+TestReader = Callable[[Sequence[Column]], Sheet]
+_LONG_TABLE = ("channel", "sequence id", "time")
+
+
+def assemble(
+    name: str, sheet: Sheet, config: schema.TableData, kind: TargetKind, read_test: TestReader | None = None
+) -> Dataset:
+    sheet, positions = _with_targets(sheet, config, kind)
+    columns = columns_of(sheet, config, positions)
+    placed = [(sheet, {name: position for position, name in enumerate(sheet.names)})]
+    if read_test:
+        own = columns[: len(sheet.names)]
+        needed = [
+            column for column in own if column.is_input or column.role in (*_LONG_TABLE, "target", "group")
+        ]
+        placed.append(located(read_test(columns), own, needed))
+    if config.sequence:
+        placed = [(structures.gathered(part, columns, places), places) for part, places in placed]
+    first = placed[0][0]
+    if first.structures is not None:
+        columns.append(structures.structure_column(first.structures[0]))
+    sources = [_sources(placed, sheet.names[position]) for position in positions]
+    found = _targets(sources, sum(part.rows for part, _ in placed), config, kind)
+    groups = [
+        targets.groups_of(_sources(placed, column.name), config) for column in with_role(columns, "group")
+    ]
+    dataset = Dataset(
+        name,
+        joined_inputs([_inputs(part, columns, places, sheet.image_shape) for part, places in placed]),
+        found.values,
+        found.classes,
+        tuple(columns),
+        groups[0] if groups else None,
+        first.rows if read_test else None,
+        (
+            *first.notes,
+            *(f"{part.source}: {note}" for part, _ in placed[1:] for note in part.notes),
+            *found.notes,
+        ),
+    )
+    if kind != "reference" and (unlabelled := int((~dataset.labelled).sum())):
+        dataset = replace(dataset, notes=(*dataset.notes, f"{counted(unlabelled, 'row')} without a target."))
+    subjects = [] if groups else checks.subject_alerts(sheet, columns)
+    return replace(dataset, alerts=(*checks.copy_alerts(dataset), *subjects))
+
+
+def columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequence[int]) -> list[Column]:
+    for key, needs in (("group_pattern", "group"), ("time", "sequence")):
+        if getattr(config, key) and not getattr(config, needs):
+            raise UsageError(f"dataset.{key} needs a column in dataset.{needs}.")
+    assigned = naming.assigned_roles(sheet, config, target_positions)
+    columns = describe_columns(sheet, config, assigned)
+    if sheet.structures is not None:
+        if config.sequence:
+            raise UsageError(f"dataset.sequence is for long tables, which {sheet.source} is not. Remove it.")
+        return [replace(column, role="dropped") if column.is_input else column for column in columns]
+    return structures.long_table_columns(sheet, columns) if config.sequence else columns
+
+
+def _with_targets(sheet: Sheet, config: schema.TableData, kind: TargetKind) -> tuple[Sheet, list[int]]:
+    positions = naming.target_positions(sheet, config)
+    if kind == "reference":
+        if config.target is None and sheet.targets is None and not _has_classes(sheet, positions[0], config):
+            return sheet.noted(
+                f"The last column, '{sheet.names[-1]}', holds no classes, so it is no target."
+            ), []
+    elif not positions:
+        raise UsageError(
+            f"{sheet.source} has no target. Name one in dataset.target, or use clusterer=kmeans."
+        )
+    elif len(positions) > 1 and kind != "labels":
+        raise UsageError(
+            f"{sheet.source} has {len(positions)} target columns. Name one in dataset.target; or, to classify "
+            f"them as labels, all: dataset.target={positions[0] - len(sheet.names)}:"
+        )
+    elif config.target is None and sheet.targets is None:
+        return sheet.noted(f"The target is the last column, '{sheet.names[-1]}'."), positions
+    return sheet, positions
+
+
+def _has_classes(sheet: Sheet, position: int, config: schema.TableData) -> bool:
+    named = [name for key, names in naming.named_columns(config).items() for name in names]
+    if any(position in naming.matches(name, sheet.names) for name in named) or len(sheet.names) == 1:
+        return False
+    return bool(_targets([[(sheet, position)]], sheet.rows, config, "reference").classes)
+
+
+def _sources(placed: Sequence[Placed], name: str) -> list[targets.Source]:
+    return [(sheet, places[name]) for sheet, places in placed]
+
+
+def _targets(
+    sources: list[list[targets.Source]], rows: int, config: schema.TableData, kind: TargetKind
+) -> targets.Targets:
+    if kind == "labels":
+        return targets.labels_of(sources, config)
+    if kind == "values":
+        return targets.values_of(sources[0], config)
+    none = targets.Targets(np.full(rows, GAP, np.int64))
+    if len(sources) != 1:
+        return none
+    sheet, position = sources[0][0]
+    declared = sheet.declared.get(position) == "category" or any(
+        position in naming.matches(name, sheet.names) for name in config.roles.category
+    )
+    try:
+        return targets.classes_of(sources[0], config, declared)
+    except targets.NoClasses:
+        if kind == "reference":
+            return none
+        raise
+
+
+def _inputs(
+    sheet: Sheet, columns: Sequence[Column], places: dict[str, int], image_shape: tuple[int, ...] | None
+) -> Inputs:
+    if wanted := with_role(columns, *structures.KINDS):
+        if sheet.structures is None:
+            raise UsageError(
+                f"{sheet.source} holds no {wanted[0].role}s. Give it the training data's format."
+            )
+        structures.check_structures(sheet.structures, wanted[0], sheet.source)
+        return Inputs.of(sheet.rows, structures=sheet.structures)
+    inputs = table_inputs(sheet, columns, places)
+    is_whole = image_shape and inputs.numbers.shape[1] == np.prod(image_shape)
+    return replace(inputs, image_shape=tuple(image_shape)) if image_shape and is_whole else inputs
+
+
+def new_inputs(sheet: Sheet, columns: Sequence[Column], image_shape: tuple[int, ...] | None) -> Inputs:
+    """Inputs as a trained model's description calls for them. The target may be absent."""
+    places: dict[str, int] = {}
+    tabular = [column for column in columns if column.role not in structures.KINDS]
+    if len(tabular) == len(columns):
+        sheet, places = located(sheet, columns, [column for column in columns if column.is_input])
+    elif STRUCTURE in sheet.names:
+        items = structures.from_json(sheet.words(sheet.names.index(STRUCTURE)), sheet.source)
+        sheet = replace(sheet, structures=items)
+    elif sheet.structures is None and (needed := with_role(columns, *_LONG_TABLE)):
+        sheet, places = located(sheet, tabular, needed)
+        sheet = structures.gathered(sheet, needed, places)
+    return _inputs(sheet, columns, places, image_shape)

@@ -1,0 +1,90 @@
+"""Finds the columns that a config names."""
+
+import re
+from collections.abc import Sequence
+
+from prexp.core import schema
+from prexp.core.errors import UsageError, suggestion
+from prexp.datasets.sheet import Sheet, cell_text
+
+RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
+_POSITION = re.compile(r"-?\d+")
+
+
+def folded(name: str) -> str:
+    return " ".join(cell_text(name).split()).casefold()
+
+
+def matches(given: str, names: Sequence[str]) -> list[int]:
+    """By name, then in any letter case, then as a position or a range of positions."""
+    if given in names:
+        return [names.index(given)]
+    wanted = folded(given)
+    alike = [position for position, name in enumerate(names) if folded(name) == wanted]
+    if alike:
+        return alike if len(alike) == 1 else []
+    if ends := RANGE.fullmatch(given):
+        start, stop = (None if end is None else int(end) for end in ends.groups())
+        inside = all(abs(end or 0) <= len(names) for end in (start, stop))
+        return list(range(len(names))[start:stop]) if inside else []
+    if _POSITION.fullmatch(given) and -len(names) <= int(given) < len(names):
+        return [int(given) % len(names)]
+    return []
+
+
+def find(given: str, sheet: Sheet, key: str) -> list[int]:
+    if found := matches(given, sheet.names):
+        return found
+    positions = f"Give a position from 0 to {len(sheet.names) - 1}"
+    if _POSITION.fullmatch(given) or RANGE.fullmatch(given):
+        cure = f"{positions}."
+    elif sheet.named:
+        cure = suggestion(given, sheet.names)
+    else:
+        cure = f"It was read as having no header. {positions}, or set dataset.header=true."
+    raise UsageError(f"dataset.{key}: {sheet.source} has no column '{given}'. {cure}")
+
+
+def named_columns(config: schema.TableData) -> dict[str, list[str]]:
+    """What each key of the config names."""
+    single = {key: getattr(config, key) for key in ("target", "group", "sequence", "time")}
+    keys = {
+        key: [] if given is None else [given] if isinstance(given, str) else given
+        for key, given in single.items()
+    }
+    roles = {f"roles.{role}": names for role, names in config.roles}
+    return keys | {"drop": config.drop, "text": config.text} | roles
+
+
+def target_positions(sheet: Sheet, config: schema.TableData) -> list[int]:
+    given = named_columns(config)["target"]
+    if not given:
+        return [len(sheet.names) - 1] if sheet.targets is None else list(sheet.targets)
+    if given == ["none"] and not matches("none", sheet.names):
+        return []
+    positions = [position for name in given for position in find(name, sheet, "target")]
+    if len(set(positions)) < len(positions):
+        raise UsageError("dataset.target names a column twice. Name each once.")
+    return positions
+
+
+def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int]) -> dict[int, str]:
+    """The role of each column that the config names."""
+    keys = dict.fromkeys(targets, "target")
+    for key, names in named_columns(config).items():
+        for position in (found for name in names if key != "target" for found in find(name, sheet, key)):
+            first = keys.setdefault(position, key)
+            if first != key and (first, key) not in _COMPATIBLE:
+                default = " by default, as the last column" if first == "target" and not config.target else ""
+                raise UsageError(
+                    f"dataset.{key} names the column '{sheet.names[position]}', which is also "
+                    f"dataset.{first}{default}. Change one of the two keys."
+                )
+    return {position: _ROLES.get(key, key.removeprefix("roles.")) for position, key in keys.items()}
+
+
+_ROLES = {"drop": "dropped", "sequence": "sequence id"}
+_COMPATIBLE = {
+    *(("target", "roles.category"), ("target", "roles.number")),
+    *(("group", "drop"), ("group", "roles.identifier"), ("time", "roles.date")),
+}

@@ -1,0 +1,134 @@
+"""Arrow tables as sheets: Parquet files, DataFrames, and what the CSV reader parses.
+
+Buffers are read directly, since pyarrow's own conversions import pandas, which slows every start.
+"""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from prexp.core import limits
+from prexp.core.errors import UsageError, counted
+from prexp.datasets.readers.request import Request
+from prexp.datasets.sheet import Cells, Fetch, Sheet, Words, cell_text, distinct_names
+
+
+def _array(chunk: Any, dtype: Any, gap: float) -> np.ndarray:
+    validity, data = chunk.buffers()
+    values = np.frombuffer(data, dtype, chunk.offset + len(chunk))[chunk.offset :]
+    if not chunk.null_count:
+        return values
+    valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+    return np.where(valid[chunk.offset : chunk.offset + len(chunk)], values, gap)
+
+
+def _numbers(column: Any) -> np.ndarray:
+    chunks = column.cast(pa.float64(), safe=False).chunks
+    return np.concatenate(
+        [np.empty(0), *(_array(chunk, np.float64, np.nan) for chunk in chunks if len(chunk))]
+    )
+
+
+def _words(column: Any) -> Words:
+    if pa.types.is_null(column.type) or not len(column):
+        return Words.of([None] * len(column))
+    if pa.types.is_nested(column.type):
+        return Words.of(column.to_pylist())
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
+        column = column.cast(pa.large_string())
+    encoded = column.combine_chunks().dictionary_encode()
+    levels = encoded.dictionary.to_pylist()
+    return Words.coded([*levels, None], _array(encoded.indices, np.int32, len(levels)))
+
+
+def _is_numeric(column: Any) -> bool:
+    return (
+        pa.types.is_floating(column.type)
+        or pa.types.is_integer(column.type)
+        or pa.types.is_decimal(column.type)
+    )
+
+
+def _fetch(column: Any, verbatim: bool) -> Fetch:
+    if _is_numeric(column) and not (verbatim and pa.types.is_integer(column.type)):
+        return partial(_numbers, column)
+    return cache(partial(_words, column))
+
+
+def blank_rows(table: Any) -> np.ndarray:
+    blank = np.ones(len(table), bool)
+    for column in sorted(table.columns, key=lambda column: not _is_numeric(column)):
+        cells: Cells = _numbers(column) if _is_numeric(column) else _words(column)
+        blank &= (
+            cells.spread([not level for level in cells.levels], bool)
+            if isinstance(cells, Words)
+            else np.isnan(cells)
+        )
+        if not blank.any():
+            break
+    return blank
+
+
+def table_sheet(
+    table: Any, source: str, verbatim: set[int] | None = None, drops_blank_rows: bool = False
+) -> Sheet:
+    notes: tuple[str, ...] = ()
+    if drops_blank_rows and (blank := blank_rows(table)).any():
+        kept = pa.py_buffer(np.packbits(~blank, bitorder="little"))
+        table = table.filter(pa.Array.from_buffers(pa.bool_(), len(blank), [None, kept]))
+        notes = (f"{counted(int(blank.sum()), 'blank row')} dropped.",)
+    columns = {
+        position: _fetch(column, position in (verbatim or ()))
+        for position, column in enumerate(table.columns)
+    }
+    declared = {
+        position: "category"
+        for position, kind in enumerate(table.schema.types)
+        if pa.types.is_dictionary(kind)
+    }
+    return Sheet(
+        source, distinct_names(table.column_names), len(table), columns, declared=declared, notes=notes
+    )
+
+
+def read_parquet(request: Request) -> Sheet:
+    from pyarrow import parquet
+
+    with request.open() as stream:
+        file = parquet.ParquetFile(stream)
+        limits.check_dense(file.metadata.num_rows, file.metadata.num_columns, request.name, "Use fewer rows.")
+        table = file.read()
+    # pandas stores its index last, where it would be taken for the target.
+    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    index = [name for name in stored if name in table.column_names]
+    if index:
+        table = table.select([*index, *(name for name in table.column_names if name not in index)])
+    sheet = table_sheet(table, request.name, request.verbatim(table.column_names))
+    return replace(sheet, declared=sheet.declared | dict.fromkeys(range(len(index)), "identifier"))
+
+
+def frame_table(frame: Any) -> Any:
+    """Without the index. A column of mixed types becomes text."""
+    columns = []
+    for _, series in frame.items():
+        values = series.sparse.to_dense() if hasattr(series, "sparse") else series
+        try:
+            columns.append(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError):
+            texts = [
+                None if gap else cell_text(value) for value, gap in zip(values, values.isna(), strict=True)
+            ]
+            columns.append(pa.array(texts, pa.string()))
+    return pa.table(columns, names=distinct_names([str(name) for name in frame.columns]))
+
+
+def frame_sheet(frame: Any, source: str) -> Sheet:
+    if not len(frame):
+        raise UsageError(f"{source} has no rows.")
+    table = frame_table(frame)
+    return table_sheet(table, source, verbatim=set(range(table.num_columns)))

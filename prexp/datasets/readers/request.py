@@ -1,0 +1,161 @@
+"""A file to read: its bytes, its text, and what the config already says of its columns."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+from prexp.core import limits, schema
+from prexp.core.dataset import Column
+from prexp.core.errors import UsageError, listing, suggestion
+from prexp.datasets import naming
+from prexp.datasets.readers.folders import is_hidden
+
+HEAD_BYTES = 1 << 20
+_MEASURED = ("number", "channel")
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+
+
+@dataclass(frozen=True)
+class Request:
+    config: schema.FileData
+    given: str
+    key: str = "dataset.path"
+    # For a test file or new data: how the training data was read.
+    columns: Sequence[Column] = ()
+    image_shape: tuple[int, ...] | None = None
+    keeps_blank_rows: bool = False
+
+    @cached_property
+    def path(self) -> Path:
+        path = Path(self.given).expanduser()
+        if "://" in self.given:
+            raise UsageError(f"{self.key} must be a file on this machine. Download it first.")
+        if not self.given or not path.exists():
+            beside = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+            hint = suggestion(path.name, beside) if beside else "Check the path."
+            raise UsageError(
+                f"{self.key}: there is no file '{self.given}' (in {path.parent.resolve()}). {hint}"
+            )
+        return path
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name if self.path.is_dir() else self.path.name
+
+    @cached_property
+    def suffix(self) -> str:
+        """Of the file, or of what is packed in it."""
+        inner = self._member.filename if self._member else self.path.stem if self._packer else self.name
+        return Path(inner).suffix.lower()
+
+    @cached_property
+    def _packer(self) -> Any:
+        with self.path.open("rb") as stream:
+            start = stream.read(8)
+        by_sign = next((packer for sign, packer in _PACKERS.items() if start.startswith(sign)), None)
+        return by_sign or (bz2 if self.path.suffix.lower() == ".bz2" else None)
+
+    @cached_property
+    def _member(self) -> zipfile.ZipInfo | None:
+        """The one file in a .zip. Workbooks and .npz files are zips too, so their size is checked here."""
+        if not zipfile.is_zipfile(self.path):
+            return None
+        with zipfile.ZipFile(self.path) as archive:
+            entries = archive.infolist()
+        self._check_unpacked(sum(entry.file_size for entry in entries))
+        if self.path.suffix.lower() != ".zip":
+            return None
+        files = [entry for entry in entries if not entry.is_dir() and not is_hidden(Path(entry.filename))]
+        if len(files) != 1:
+            raise UsageError(
+                f"{self.key}: {self.name} holds {len(files)} files ({listing([file.filename for file in files], 5)}). "
+                "Unpack it, and name the file or folder to read."
+            )
+        return files[0]
+
+    @cached_property
+    def size(self) -> int:
+        """Unpacked. It is counted before anything is kept, so that too large a file costs no memory."""
+        if self._member or not self._packer:
+            return self._member.file_size if self._member else self.path.stat().st_size
+        size = 0
+        with self._packer.open(self.path) as stream:
+            while chunk := stream.read(HEAD_BYTES):
+                size += len(chunk)
+                self._check_unpacked(size)
+        return size
+
+    def _check_unpacked(self, size: int) -> None:
+        if size > limits.UNPACKED_BYTES:
+            raise UsageError(
+                f"{self.key}: {self.name} unpacks to more than the limit of {limits.UNPACKED_BYTES / 2**30:g} GiB. "
+                "Use a part of it."
+            )
+
+    def open(self) -> IO[bytes]:
+        if not self.size:
+            raise UsageError(f"{self.key}: {self.name} is empty.")
+        if self._member:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.open(self._member)
+        return self._packer.open(self.path) if self._packer else self.path.open("rb")
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first megabyte or so. Unless it is UTF-16, it ends with a whole line."""
+        with self.open() as stream:
+            head = stream.read(HEAD_BYTES)
+            return head if b"\0" in head else head + stream.readline(64 * HEAD_BYTES)
+
+    @cached_property
+    def encoding(self) -> str:
+        from charset_normalizer import from_bytes
+
+        if self.config.encoding:
+            try:
+                return codecs.lookup(self.config.encoding).name
+            except LookupError:
+                raise UsageError(
+                    f"dataset.encoding: '{self.config.encoding}' is unknown. Try utf-8 or gbk."
+                ) from None
+        best = from_bytes(self.head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        if best is None:
+            raise self.encoding_error()
+        return codecs.lookup(best.encoding).name
+
+    def encoding_error(self) -> UsageError:
+        return UsageError(
+            f"{self.key}: {self.name} is not text in {self.config.encoding or 'one of the usual encodings'}. "
+            "Set dataset.encoding, as in dataset.encoding=gbk; or dataset.format, if it is not text."
+        )
+
+    def text(self) -> IO[str]:
+        return io.TextIOWrapper(self.open(), "utf-8-sig" if self.encoding == "utf-8" else self.encoding)
+
+    def verbatim(self, names: Sequence[str], named: bool = True) -> set[int]:
+        """The columns to keep as text, since 007 is not 7 there."""
+        if self.columns:
+            kept = {naming.folded(column.name) for column in self.columns if column.role not in _MEASURED}
+            if named and any(column.name in names for column in self.columns):
+                return {position for position, name in enumerate(names) if naming.folded(name) in kept}
+            if len(names) != len(self.columns):
+                return set(range(len(names)))
+            return {position for position, column in enumerate(self.columns) if column.role not in _MEASURED}
+        keys = naming.named_columns(self.config)
+        given = [
+            *(keys["target"] or ["-1:"]),
+            *keys["group"],
+            *keys["sequence"],
+            *keys["text"],
+            *keys["roles.category"],
+        ]
+        return {position for name in given for position in naming.matches(name, names)}

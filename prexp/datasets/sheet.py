@@ -1,0 +1,168 @@
+"""What every reader gives: named columns of numbers or words, before any has a role."""
+
+import math
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from prexp.core import limits
+from prexp.core.errors import UsageError
+
+STRUCTURE = "structure"  # the column of sequences or graphs
+_INVISIBLE = "\ufeff\u200b"
+
+
+def cell_text(value: Any) -> str:
+    """A value as a person would type it, without padding. A gap is empty."""
+    if isinstance(value, float | np.floating):
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    text = "" if value is None else str(value).strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
+
+
+@dataclass(frozen=True)
+class Words:
+    """A column of text: each distinct value once, in any order, and its position for each row."""
+
+    levels: list[str]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, values: Iterable[Any]) -> "Words":
+        places: dict[str, int] = {}
+        codes = [places.setdefault(cell_text(value), len(places)) for value in values]
+        return cls(list(places), np.array(codes, np.int32))
+
+    @classmethod
+    def coded(cls, values: Iterable[Any], codes: np.ndarray) -> "Words":
+        """From values that may repeat or go unused."""
+        merged = cls.of(values)
+        return merged.take(codes)
+
+    def take(self, rows: np.ndarray) -> "Words":
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.levels)) > 0
+        levels = [level for level, kept in zip(self.levels, used.tolist(), strict=True) if kept]
+        return Words(levels, (np.cumsum(used, dtype=np.int32) - 1)[codes])
+
+    def renamed(self, rename: Callable[[str], str]) -> "Words":
+        return Words.coded(map(rename, self.levels), self.codes)
+
+    def spread(self, values: Sequence[Any] | np.ndarray, dtype: Any) -> np.ndarray:
+        """A value for each row, from a value for each level."""
+        return np.array(values, dtype)[self.codes]
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.levels))
+
+    def first_of(self, marked: Sequence[bool] | np.ndarray) -> tuple[int, str]:
+        """The first row, counted from 1, that has a marked level; and that level."""
+        row = int(self.spread(marked, bool).argmax())
+        return row + 1, self.levels[self.codes[row]]
+
+
+Cells = np.ndarray | Words
+Fetch = Callable[[], Cells]
+
+
+def as_words(cells: Cells) -> Words:
+    return cells if isinstance(cells, Words) else Words.coded(*np.unique(cells, return_inverse=True))
+
+
+def joined_words(parts: Sequence[Words]) -> Words:
+    starts = np.cumsum([0, *(len(part.levels) for part in parts)])
+    codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+    return Words.coded([level for part in parts for level in part.levels], codes)
+
+
+def held(cells: Cells) -> Fetch:
+    return lambda: cells
+
+
+def column_of(values: Any) -> Fetch:
+    """An array of floats stays numbers; anything else becomes words."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        return held(values)
+    return partial(Words.of, values)
+
+
+def numbered(count: int, prefix: str = "") -> list[str]:
+    if count > limits.COLUMNS:
+        raise UsageError(
+            f"The data has {count:,} columns, past the limit of {limits.COLUMNS:,}. Keep only those in use."
+        )
+    return [f"{prefix}{position}" for position in range(count)]
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """An empty name becomes the position, and a repeated one gets its position added."""
+    names: dict[str, None] = {}
+    for position, given in enumerate(header):
+        name = cell_text(given) or f"Unnamed: {position}"
+        while name in names:
+            name = f"{name}.{position}"
+        names[name] = None
+    return list(names)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    source: str  # for messages
+    names: list[str]
+    rows: int
+    # Fetched on demand, so that a large table is never held twice.
+    columns: dict[int, Fetch]
+    block: Any = None  # a dense or sparse matrix, whose column j is column j unless `columns` has that
+    named: bool = True  # False where the names are made from positions
+    open_ended: bool = False  # the format leaves out columns that are all zero
+    targets: tuple[int, ...] | None = None  # where the format says; () for none
+    declared: dict[int, str] = field(default_factory=dict)  # the roles that the format states
+    decimal: str | None = None
+    structures: np.ndarray | None = None
+    image_shape: tuple[int, ...] | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_matrix(
+        cls, source: str, block: Any, names: list[str], targets: dict[str, Any], **rest: Any
+    ) -> "Sheet":
+        columns = {len(names) + place: column_of(values) for place, values in enumerate(targets.values())}
+        return cls(source, [*names, *targets], block.shape[0], columns, block, targets=tuple(columns), **rest)
+
+    @classmethod
+    def of_structures(
+        cls, source: str, structures: np.ndarray, others: dict[str, Any], **rest: Any
+    ) -> "Sheet":
+        columns = dict(enumerate(map(column_of, others.values())))
+        targets = None if others else ()
+        return cls(
+            source, list(others), len(structures), columns, targets=targets, structures=structures, **rest
+        )
+
+    @property
+    def is_sparse(self) -> bool:
+        return hasattr(self.block, "indptr")
+
+    def cells(self, position: int) -> Cells:
+        if position in self.columns:
+            return self.columns[position]()
+        column = self.block[:, [position]]
+        return (column.toarray() if self.is_sparse else column).ravel()
+
+    def words(self, position: int) -> Words:
+        return as_words(self.cells(position))
+
+    def where(self, position: int, row: int | None = None) -> str:
+        return f"{self.source}, column '{self.names[position]}'" + (f", data row {row:,}" if row else "")
+
+    def noted(self, *notes: str) -> "Sheet":
+        return replace(self, notes=(*self.notes, *notes))

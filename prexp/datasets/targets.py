@@ -1,0 +1,182 @@
+"""The target columns as classes, values or labels; and the groups."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prexp.core import limits, schema
+from prexp.core.dataset import GAP, Column
+from prexp.core.errors import UsageError, listing
+from prexp.core.labels import sorted_labels
+from prexp.datasets import spelling, values
+from prexp.datasets.sheet import Sheet, Words, joined_words
+
+Source = tuple[Sheet, int]  # a column of the training file or of the test file
+
+_PRESENT = {"true", "yes", "y", "t", "是", 1.0}
+_ABSENT = {"false", "no", "n", "f", "否", 0.0, -1.0}
+
+
+class NoClasses(UsageError):
+    """The column holds no classes."""
+
+
+class Continuous(NoClasses):
+    """The column holds measurements."""
+
+
+@dataclass(frozen=True)
+class Targets:
+    values: np.ndarray
+    classes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def _words(sources: Sequence[Source]) -> Words:
+    return joined_words([sheet.words(position) for sheet, position in sources])
+
+
+def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bool) -> Targets:
+    sheet, position = sources[0]
+    words = _words(sources)
+    gaps = {"", "?", *config.gaps}
+    others = [level for level in words.levels if level not in gaps and level not in spelling.GAP_WORDS]
+    is_numeric = len(others) > 1 and all(map(spelling.is_number, others))
+    if is_numeric:
+        gaps |= spelling.GAP_WORDS
+    counts = {
+        level: count
+        for level, count in zip(words.levels, words.counts.tolist(), strict=True)
+        if level not in gaps
+    }
+    _check_classes(sheet.where(position), counts, is_numeric, declared)
+    training = set(sheet.words(position).levels) if len(sources) > 1 else counts.keys()
+    spelled = _merged(
+        sorted(counts, key=lambda level: (level not in training, -counts[level], len(level), level)),
+        config,
+        sheet.where(position),
+    )
+    classes = sorted_labels(spelled.values())
+    if len(classes) < 2:
+        found = f"only the class '{classes[0]}'" if classes else "no labels"
+        raise NoClasses(
+            f"{sheet.where(position)} has {found}, and at least 2 classes are needed. Check dataset.target."
+        )
+    codes = {name: code for code, name in enumerate(classes)}
+    notes = []
+    if merged := [f"'{level}' as '{name}'" for level, name in spelled.items() if level != name]:
+        notes.append(
+            f"Labels read as one class: {listing(merged)}. dataset.merge_labels=false keeps them apart."
+        )
+    if untrained := [name for name in classes if name not in training]:
+        notes.append(f"Only the test file has these classes: {listing(untrained)}.")
+    level_codes = [codes[spelled[level]] if level in spelled else GAP for level in words.levels]
+    return Targets(words.spread(level_codes, np.int64), classes, tuple(notes))
+
+
+def _check_classes(where: str, counts: dict[str, int], is_numeric: bool, declared: bool) -> None:
+    distinct, rows = len(counts), sum(counts.values())
+    lone = sum(count == 1 for count in counts.values())
+    if is_numeric and not declared:
+        mark = spelling.decimal_mark(counts) or "."
+        fractional = any(spelling.number(level, mark) % 1 for level in counts)
+        many = distinct > 20 or (distinct > 2 and lone > distinct / 2)
+        if (fractional and many) or (distinct > 30 and lone > distinct / 5) or distinct > limits.CLASSES:
+            raise Continuous(
+                f"{where} is continuous: it has {distinct:,} different numbers in {rows:,} rows. Use "
+                "regressor=ridge, or name another dataset.target. If they are classes, list the column "
+                "in dataset.roles.category."
+            )
+    if distinct > limits.CLASSES or (not declared and distinct > 20 and lone > rows / 2):
+        raise NoClasses(
+            f"{where} has {distinct:,} different values in {rows:,} rows, too many for classes (the limit is "
+            f"{limits.CLASSES:,}, and most rows must share theirs). Name the class column in dataset.target."
+        )
+
+
+def _merged(levels: list[str], config: schema.TableData, where: str) -> dict[str, str]:
+    """The class of each label, which is spelt as the earliest of its labels."""
+    if config.merge_labels is False:
+        return {level: level for level in levels}
+    same: dict[str, str] = {}
+    alike: dict[str | float, str] = {}
+    spelled = {}
+    for level in levels:
+        plain = " ".join(level.split()).removesuffix(".") or level
+        plain = re.sub(r"^\+?(-?\d+)[.,]0+$|^\+(\d+)$", r"\1\2", plain)
+        name = same.setdefault(plain, level)
+        spelled[level] = alike.setdefault(values.loosely(plain.replace(" ", "")), name)
+        if spelled[level] != name and not config.merge_labels:
+            raise UsageError(
+                f"{where} has the labels '{spelled[level]}' and '{level}'. Set dataset.merge_labels=true if "
+                "they are one class, or dataset.merge_labels=false if they are two."
+            )
+    return spelled
+
+
+def values_of(sources: Sequence[Source], config: schema.TableData) -> Targets:
+    parts = []
+    for sheet, position in sources:
+        cells = sheet.cells(position)
+        if isinstance(cells, Words) and any(cells.levels) and not any(map(spelling.is_number, cells.levels)):
+            raise UsageError(
+                f"{sheet.where(position)} holds words ({listing(map(values.shortened, cells.levels), 3)}), and "
+                "a regressor needs numbers. Use a classifier, another dataset.target, or dataset=diabetes."
+            )
+        column = Column(sheet.names[position], "target", gap_words=tuple(config.gaps))
+        parts.append(values.numbers(sheet, position, column))
+    if np.isnan(parts[0]).all():
+        raise UsageError(f"{sources[0][0].where(sources[0][1])} is empty. Check dataset.target.")
+    return Targets(np.concatenate(parts).astype(np.float64))
+
+
+def labels_of(labels: Sequence[Sequence[Source]], config: schema.TableData) -> Targets:
+    if len(labels) > limits.CLASSES:
+        raise UsageError(
+            f"dataset.target names {len(labels):,} labels, past the limit of {limits.CLASSES:,}."
+        )
+    columns = [np.concatenate([_presence(*source, config) for source in sources]) for sources in labels]
+    return Targets(np.column_stack(columns), tuple(sheet.names[position] for (sheet, position), *_ in labels))
+
+
+def _presence(sheet: Sheet, position: int, config: schema.TableData) -> np.ndarray:
+    words = sheet.words(position)
+    gaps = values.gap_levels(words, spelling.GAP_WORDS, config.gaps)
+    meanings = [values.loosely(level) for level in words.levels]
+    stray = ~gaps & [meaning not in _PRESENT and meaning not in _ABSENT for meaning in meanings]
+    if stray.any():
+        row, text = words.first_of(stray)
+        raise UsageError(
+            f"{sheet.where(position, row)}: '{values.shortened(text)}' is not 0 or 1, true or false, yes or no. "
+            "Several columns in dataset.target are read as labels that each row has or lacks."
+        )
+    return words.spread(np.where(gaps, GAP, [meaning in _PRESENT for meaning in meanings]), np.int64)
+
+
+def groups_of(sources: Sequence[Source], config: schema.TableData) -> np.ndarray:
+    words = joined_words([_group_names(*source, config) for source in sources])
+    codes = {name: code for code, name in enumerate(sorted_labels(words.levels))}
+    return words.spread([codes[level] for level in words.levels], np.int64)
+
+
+def _group_names(sheet: Sheet, position: int, config: schema.TableData) -> Words:
+    words = sheet.words(position)
+    if (gaps := values.gap_levels(words, ("", "?"), config.gaps)).any():
+        raise UsageError(
+            f"dataset.group: {sheet.where(position, words.first_of(gaps)[0])} is empty. Give every row a group."
+        )
+    if config.group_pattern is None:
+        return words
+    try:
+        pattern = re.compile(config.group_pattern)
+    except re.error as error:
+        raise UsageError(f"dataset.group_pattern is no regular expression: {error}.") from error
+    found = {
+        level: match[min(1, pattern.groups)] for level in words.levels if (match := pattern.search(level))
+    }
+    if len(found) < len(words.levels):
+        row, text = words.first_of([level not in found for level in words.levels])
+        raise UsageError(f"dataset.group_pattern matches nothing in '{text}' ({sheet.where(position, row)}).")
+    return words.renamed(found.__getitem__)

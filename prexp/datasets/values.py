@@ -1,0 +1,100 @@
+"""One column's cells as the values that its role calls for."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from prexp.core.dataset import GAP, Column
+from prexp.core.errors import UsageError
+from prexp.core.labels import as_number
+from prexp.datasets import spelling
+from prexp.datasets.sheet import Sheet, Words
+
+_SHOWN = 40
+
+
+def shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _SHOWN else line[: _SHOWN - 1] + "…"
+
+
+def gap_levels(words: Words, usual: Collection[str], own: Collection[str]) -> np.ndarray:
+    return np.array([level in usual or level in own for level in words.levels], bool)
+
+
+def mark_of(sheet: Sheet, words: Words) -> str | None:
+    return spelling.decimal_mark(words.levels) or sheet.decimal
+
+
+def numbers(sheet: Sheet, position: int, column: Column) -> np.ndarray:
+    """A number or date column, with NaN for gaps."""
+    cells = sheet.cells(position)
+    if not isinstance(cells, Words):
+        values = cells
+    elif column.role == "date":
+        values = _checked(sheet, position, cells, column, spelling.all_days(cells.levels, column.style))
+    else:
+        mark = _settled_mark(sheet, position, cells, column)
+        parsed = np.array([spelling.number(level, mark) for level in cells.levels])
+        values = _checked(sheet, position, cells, column, parsed)
+    values = without_gap_numbers(values, column.gap_words)
+    if np.isinf(values).any():
+        raise UsageError(
+            f"{sheet.where(position, int(np.isinf(values).argmax()) + 1)}: the value is infinite. "
+            "Correct it, or make it a gap with dataset.gaps=[inf]."
+        )
+    return values
+
+
+def without_gap_numbers(values: np.ndarray, gap_words: Collection[str]) -> np.ndarray:
+    """A user's gap word may be a number, such as -999 or inf."""
+    marks = [spelling.number(word, ".") for word in gap_words]
+    if np.inf in marks:
+        marks.append(-np.inf)
+    return np.where(np.isin(values, marks), np.nan, values) if marks else values
+
+
+def _settled_mark(sheet: Sheet, position: int, words: Words, column: Column) -> str:
+    mark = mark_of(sheet, words) or (column.style if column.style in (".", ",") else None)
+    unclear = [] if mark else ["," in level and spelling.is_number(level) for level in words.levels]
+    if any(unclear):
+        row, text = words.first_of(unclear)
+        raise UsageError(
+            f"{sheet.where(position, row)}: the comma in '{text}' may mark decimals or thousands. "
+            "Name the decimal mark: dataset.decimal=. or \"dataset.decimal=','\"."
+        )
+    return mark or "."
+
+
+def _checked(sheet: Sheet, position: int, words: Words, column: Column, parsed: np.ndarray) -> np.ndarray:
+    gaps = gap_levels(words, spelling.NUMBER_GAP_WORDS, column.gap_words)
+    stray = np.isnan(parsed) & ~gaps
+    if stray.any():
+        row, text = words.first_of(stray)
+        cures = f"Correct it, or make it a gap with dataset.gaps=[{shortened(text)}]"
+        if text == sheet.names[position]:
+            cures = "The header is repeated there: remove that row"
+        elif column.role == "date":
+            cures += ", or set dataset.date_format"
+        elif column.role == "number":
+            cures += f", or set dataset.roles.category=[{column.name}]"
+        if row == 1 and not sheet.named:
+            cures += ". If that row is the header, set dataset.header=true"
+        kind = "date" if column.role == "date" else "number"
+        raise UsageError(f"{sheet.where(position, row)}: '{shortened(text)}' is not a {kind}. {cures}.")
+    return words.spread(np.where(gaps, np.nan, parsed), float)
+
+
+def category_codes(words: Words, column: Column) -> np.ndarray:
+    """A level is also known by its value or in another letter case. An unseen one gets the next code."""
+    exact = {level: code for code, level in enumerate(column.levels)}
+    exact |= dict.fromkeys([*spelling.GAP_WORDS, *column.gap_words], GAP)
+    if unseen := [level for level in words.levels if level not in exact]:
+        alike = {loosely(level): code for code, level in enumerate(column.levels)}
+        exact |= {level: alike.get(loosely(level), len(column.levels)) for level in unseen}
+    return words.spread([exact[level] for level in words.levels], np.int32)
+
+
+def loosely(text: str) -> str | float:
+    value = as_number(text)
+    return text.casefold() if value is None else value
