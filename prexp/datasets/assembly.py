@@ -64,6 +64,7 @@ def columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequenc
     for key, needs in (("group_pattern", "group"), ("time", "sequence")):
         if getattr(config, key) and not getattr(config, needs):
             raise UsageError(f"dataset.{key} needs a column in dataset.{needs}.")
+    checks.refuse_total_row(sheet)
     assigned = naming.assigned_roles(sheet, config, target_positions)
     columns = describe_columns(sheet, config, assigned)
     if sheet.structures is not None:
@@ -86,8 +87,8 @@ def _with_targets(sheet: Sheet, config: schema.TableData, kind: TargetKind) -> t
         )
     elif len(positions) > 1 and kind != "labels":
         raise UsageError(
-            f"{sheet.source} has {len(positions)} target columns. Name one in dataset.target; or, to classify "
-            f"them as labels, all: dataset.target={positions[0] - len(sheet.names)}:"
+            f"{sheet.source} has {len(positions)} targets. Name one in dataset.target; or name all, "
+            f"to classify them as labels: dataset.target={positions[0]}:{positions[-1] + 1}"
         )
     elif config.target is None and sheet.targets is None:
         return sheet.noted(f"The target is the last column, '{sheet.names[-1]}'."), positions

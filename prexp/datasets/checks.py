@@ -7,24 +7,38 @@ from typing import Any
 import numpy as np
 
 from prexp.core.dataset import Column, Dataset, Graph, Inputs
-from prexp.core.errors import counted
+from prexp.core.errors import UsageError, counted
 from prexp.core.split import Split
 from prexp.datasets.encoding import with_role
-from prexp.datasets.sheet import Sheet
+from prexp.datasets.sheet import Sheet, Words
 
 _SUBJECT_NAME = re.compile(
     r"(?i)(subject|subj|patient|participant|person|speaker|writer|author|user|customer|client|animal|donor|session)"
     r"[\W_]?(id|no|nr|num|number|name|code|#)?|(病人|患者|受试者|被试|用户)(id|编号|号)?"
 )
 _NUMBERED = re.compile(r"(.*\d.*)[_-]\d+")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|average|mean|合计|总计|平均)[:：]?")
 _SAMPLE_CELLS = 4_000_000
 _FEWEST_ROWS = 5
+
+
+def refuse_total_row(sheet: Sheet) -> None:
+    cells = sheet.cells(0) if 0 in sheet.columns else None
+    if isinstance(cells, Words):
+        last = cells.codes[-1]
+        if _TOTAL.fullmatch(cells.levels[last]) and cells.counts[last] == 1:
+            raise UsageError(
+                f"{sheet.where(0, sheet.rows)}: '{cells.levels[last]}' marks a row of totals, "
+                "which is no example. Remove that row."
+            )
 
 
 def copy_alerts(dataset: Dataset) -> list[str]:
     inputs, rows = dataset.inputs, np.flatnonzero(dataset.labelled)
     copies: dict[str, None] = {}
-    if len(rows) >= 2 * _FEWEST_ROWS:
+    # Among thousands of words and many rare labels, some word and some label always go together.
+    by_chance = dataset.targets.ndim == 2 and not isinstance(inputs.numbers, np.ndarray)
+    if len(rows) >= 2 * _FEWEST_ROWS and not by_chance:
         for matrix, roles in ((inputs.numbers, ("number", "date")), (inputs.categories, ("category",))):
             names = [column.name for column in with_role(dataset.columns, *roles)]
             for target in dataset.targets.reshape(len(dataset), -1).T if names else ():
@@ -64,9 +78,9 @@ def _array(matrix: Any) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def _one_value_a_class(matrix: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _one_value_a_class(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each column, the least share of a class's rows that have a value of that class's own."""
-    parts = np.split(matrix, np.flatnonzero(np.diff(codes)) + 1)
+    parts = np.split(matrix, np.flatnonzero(np.diff(target)) + 1)
     usual = np.array([np.sort(part, axis=0)[len(part) // 2] for part in parts])
     shares = [(part == value).mean(axis=0) for part, value in zip(parts, usual, strict=True)]
     return np.min(shares, axis=0) * (np.diff(np.sort(usual, axis=0), axis=0) > 0).all(axis=0)
@@ -93,8 +107,8 @@ def subject_alerts(sheet: Sheet, columns: Sequence[Column]) -> list[str]:
             cure += " and dataset.group_pattern to the subject's part, such as '(.+)[_-]'"
         if 3 <= count <= sheet.rows * 2 / 3:
             alerts.append(
-                f"The column '{column.name}' looks like a subject id: {count:,} values in {sheet.rows:,} rows. "
-                f"A subject on both sides of a split makes results look too good. Set {cure}."
+                f"The column '{column.name}' looks like a subject id: {count:,} values in {sheet.rows:,} "
+                f"rows. A subject on both sides of a split makes results look too good. Set {cure}."
             )
     return alerts
 
@@ -124,8 +138,8 @@ def shared_rows_alert(dataset: Dataset, splits: list[Split]) -> str | None:
     if count <= 2 and count <= total / 50:
         return None
     return (
-        f"{count:,} of {counted(total, 'test row')} ({count / total:.1%}) have the same inputs as a training row. "
-        "If they are copies, the results look too good: remove them, or keep them together with dataset.group."
+        f"{count:,} of {counted(total, 'test row')} ({count / total:.1%}) have the same inputs as a training "
+        "row. If they are copies, the results look too good: remove them, or join them by dataset.group."
     )
 
 

@@ -38,8 +38,8 @@ def located(
         places = _by_order(sheet, columns, needed)
     if missing := [f"'{column.name}'" for column in needed if column.name not in places]:
         raise UsageError(
-            f"{sheet.source} lacks {counted(len(missing), 'column')} of the training data: {listing(missing)}. "
-            f"It has: {listing(sheet.names, 24)}. Add or rename what is missing."
+            f"{sheet.source} lacks {counted(len(missing), 'column')} of the training data: "
+            f"{listing(missing)}. It has: {listing(sheet.names, 24)}. Add or rename what is missing."
         )
     return sheet, places
 
@@ -51,7 +51,8 @@ def _by_order(sheet: Sheet, columns: Sequence[Column], needed: Sequence[Column])
             return {column.name: position for position, column in enumerate(layout)}
     raise UsageError(
         f"{sheet.source} has {counted(len(sheet.names), 'column')}, and the training data has {len(columns)} "
-        f"({len(untargeted)} without the target). With no header to match, give the same columns in the same order."
+        f"({len(untargeted)} without the target). With no header to match, "
+        "give the same columns in the same order."
     )
 
 
@@ -120,7 +121,7 @@ def stacked(matrices: Sequence[Any], axis: int) -> Any:
 def _as_csr(matrix: Any) -> Any:
     from scipy import sparse
 
-    packed = sparse.csr_matrix(matrix, dtype=np.float64)
+    packed = sparse.csr_matrix(matrix, dtype=np.float64, copy=True)
     packed.sum_duplicates()
     packed.eliminate_zeros()
     # scikit-learn's compiled solvers take 32-bit indices only.

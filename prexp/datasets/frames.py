@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from prexp.core.errors import UsageError
 from prexp.datasets import spelling, structures
 from prexp.datasets.assembly import new_inputs
 from prexp.datasets.encoding import with_role
-from prexp.datasets.sheet import STRUCTURE
+from prexp.datasets.sheet import STRUCTURE, cell_text
 
 
 def inputs_from_frame(frame: Any, columns: tuple[Column, ...], image_shape: tuple[int, ...] | None) -> Inputs:
@@ -22,7 +23,9 @@ def inputs_from_frame(frame: Any, columns: tuple[Column, ...], image_shape: tupl
 
     from prexp.datasets.readers.arrow import frame_sheet
 
-    return new_inputs(frame_sheet(pd.DataFrame(frame), "The data"), columns, image_shape)
+    table = pd.DataFrame(frame)
+    sheet = replace(frame_sheet(table, "The data"), named=not isinstance(table.columns, pd.RangeIndex))
+    return new_inputs(sheet, columns, image_shape)
 
 
 def frame_from_inputs(inputs: Inputs, columns: tuple[Column, ...]) -> Any:
@@ -51,7 +54,7 @@ def _iso_date(days: float) -> str | None:
 
 
 def store_data(data: Any, folder: Path) -> dict[str, Any]:
-    """Saves a DataFrame or an (X, y) pair under its digest, and gives the keys of dataset=file that read it."""
+    """Saves a DataFrame or a pair (X, y) under its digest. Gives the keys of dataset=file that read it."""
     inputs, target = data if isinstance(data, tuple | list) and len(data) == 2 else (data, None)
     keys: dict[str, Any] = {"name": "data"}
     if target is None and inputs is not data:
@@ -107,7 +110,6 @@ def _save_table(inputs: Any, target: Any, folder: Path) -> tuple[Path, list[str]
 
 def _save_arrays(inputs: Any, target: Any, folder: Path) -> tuple[Path, list[str]]:
     from prexp.datasets.readers.arrays import target_columns
-    from prexp.datasets.sheet import cell_text
 
     arrays: dict[str, Any] = {"X": inputs}
     if hasattr(inputs, "tocsr"):

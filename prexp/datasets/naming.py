@@ -75,10 +75,11 @@ def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int
         for position in (found for name in names if key != "target" for found in find(name, sheet, key)):
             first = keys.setdefault(position, key)
             if first != key and (first, key) not in _COMPATIBLE:
-                default = " by default, as the last column" if first == "target" and not config.target else ""
+                by_default = first == "target" and not config.target
+                cure = " by default. Name the real target" if by_default else ". Change one of the two keys"
                 raise UsageError(
                     f"dataset.{key} names the column '{sheet.names[position]}', which is also "
-                    f"dataset.{first}{default}. Change one of the two keys."
+                    f"dataset.{first}{cure}."
                 )
     return {position: _ROLES.get(key, key.removeprefix("roles.")) for position, key in keys.items()}
 

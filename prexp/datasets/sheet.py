@@ -21,7 +21,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return str(int(value)) if abs(value) < 1e16 and value == int(value) else str(value)
+        return str(int(value)) if math.fabs(value) < 1e16 and value == int(value) else str(value)
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     text = "" if value is None else str(value).strip()
@@ -143,7 +143,7 @@ class Sheet:
         cls, source: str, structures: np.ndarray, others: dict[str, Any], **rest: Any
     ) -> "Sheet":
         columns = dict(enumerate(map(column_of, others.values())))
-        targets = None if others else ()
+        targets = tuple(columns)[-1:]
         return cls(
             source, list(others), len(structures), columns, targets=targets, structures=structures, **rest
         )

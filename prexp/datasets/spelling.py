@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -23,7 +23,7 @@ _NUMBER = {
     for mark, group in (".,", ",.")
 }
 _DAYS = [
-    *(sign.join(order) for sign in "/.-" for year in ("%Y", "%y") for order in (("%d", "%m", year), ("%m", "%d", year))),
+    *("%" + f"{sign}%".join(order) for sign in "/.-" for order in ("dmY", "mdY", "dmy", "mdy")),
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y年%m月%d日", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y"),
     *("%b %d, %Y", "%B %d, %Y"),
 ]  # fmt: skip
@@ -38,12 +38,14 @@ _MAY_BE_DATE = re.compile(r"(\w+[-/., 年月]+){2}\d")
 
 
 def number(text: str, mark: str) -> float:
-    """NaN where the text is no number. Thousands separators, currency signs and percentages are understood."""
+    """NaN where the text is no number. Thousands separators, currencies and percentages are understood."""
     factor = 1.0
     if not _NUMBER[mark].fullmatch(text):
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
         if text.endswith("%"):
             text, factor = text[:-1].strip(), 100.0
+        if text.endswith("-"):
+            text = "-" + text[:-1]
         if text.startswith("(") and text.endswith(")"):
             text = "-" + text[1:-1].strip()
         if not _NUMBER[mark].fullmatch(text):
@@ -91,9 +93,9 @@ def all_days(texts: Iterable[str], style: str) -> np.ndarray:
     return np.array([_iso_days(text) if style == ISO else days(text, style) for text in texts])
 
 
-def date_styles(texts: Collection[str]) -> list[str]:
+def date_styles(texts: Sequence[str]) -> list[str]:
     """The formats that read the most of the texts, if they read most; several if they disagree."""
-    sample = [text for text, _ in zip(texts, range(20), strict=False) if _MAY_BE_DATE.match(text)]
+    sample = [text for text in texts[:20] if _MAY_BE_DATE.match(text)]
     if len(sample) <= min(len(texts), 20) / 2:
         return []
     if not np.isnan(all_days(sample, ISO)).any():

@@ -43,7 +43,7 @@ def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bo
     words = _words(sources)
     gaps = {"", "?", *config.gaps}
     others = [level for level in words.levels if level not in gaps and level not in spelling.GAP_WORDS]
-    is_numeric = len(others) > 1 and all(map(spelling.is_number, others))
+    is_numeric = bool(others) and all(map(spelling.is_number, others))
     if is_numeric:
         gaps |= spelling.GAP_WORDS
     counts = {
@@ -53,11 +53,8 @@ def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bo
     }
     _check_classes(sheet.where(position), counts, is_numeric, declared)
     training = set(sheet.words(position).levels) if len(sources) > 1 else counts.keys()
-    spelled = _merged(
-        sorted(counts, key=lambda level: (level not in training, -counts[level], len(level), level)),
-        config,
-        sheet.where(position),
-    )
+    preferred = sorted(counts, key=lambda level: (level not in training, -counts[level], len(level), level))
+    spelled = _merged(preferred, config, sheet.where(position))
     classes = sorted_labels(spelled.values())
     if len(classes) < 2:
         found = f"only the class '{classes[0]}'" if classes else "no labels"
@@ -122,7 +119,7 @@ def values_of(sources: Sequence[Source], config: schema.TableData) -> Targets:
         cells = sheet.cells(position)
         if isinstance(cells, Words) and any(cells.levels) and not any(map(spelling.is_number, cells.levels)):
             raise UsageError(
-                f"{sheet.where(position)} holds words ({listing(map(values.shortened, cells.levels), 3)}), and "
+                f"{sheet.where(position)} holds words such as '{values.shortened(max(cells.levels))}', and "
                 "a regressor needs numbers. Use a classifier, another dataset.target, or dataset=diabetes."
             )
         column = Column(sheet.names[position], "target", gap_words=tuple(config.gaps))
@@ -149,8 +146,8 @@ def _presence(sheet: Sheet, position: int, config: schema.TableData) -> np.ndarr
     if stray.any():
         row, text = words.first_of(stray)
         raise UsageError(
-            f"{sheet.where(position, row)}: '{values.shortened(text)}' is not 0 or 1, true or false, yes or no. "
-            "Several columns in dataset.target are read as labels that each row has or lacks."
+            f"{sheet.where(position, row)}: '{values.shortened(text)}' is not 0 or 1, true or false, yes or "
+            "no. Several columns in dataset.target are read as labels that each row has or lacks."
         )
     return words.spread(np.where(gaps, GAP, [meaning in _PRESENT for meaning in meanings]), np.int64)
 
@@ -165,7 +162,8 @@ def _group_names(sheet: Sheet, position: int, config: schema.TableData) -> Words
     words = sheet.words(position)
     if (gaps := values.gap_levels(words, ("", "?"), config.gaps)).any():
         raise UsageError(
-            f"dataset.group: {sheet.where(position, words.first_of(gaps)[0])} is empty. Give every row a group."
+            f"dataset.group: {sheet.where(position, words.first_of(gaps)[0])} is empty. "
+            "Give every row a group."
         )
     if config.group_pattern is None:
         return words

@@ -1,5 +1,6 @@
 """One column's cells as the values that its role calls for."""
 
+import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -96,5 +97,6 @@ def category_codes(words: Words, column: Column) -> np.ndarray:
 
 
 def loosely(text: str) -> str | float:
-    value = as_number(text)
-    return text.casefold() if value is None else value
+    plain = unicodedata.normalize("NFKC", text)
+    value = as_number(plain)
+    return plain.casefold() if value is None else value

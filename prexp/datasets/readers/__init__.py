@@ -46,7 +46,7 @@ _SIGNS = {
 
 
 def read(request: Request) -> Sheet:
-    name = request.config.format
+    name: str | None = request.config.format
     try:
         name = name or _format(request)
         sheet = getattr(import_module(f"{__name__}.{_MODULES[name]}"), f"read_{name}")(request)
@@ -58,7 +58,7 @@ def read(request: Request) -> Sheet:
         raise request.encoding_error() from error
     except Exception as error:  # each library has errors of its own for a damaged file
         raise UsageError(
-            f"{request.key}: {request.name} cannot be read{f' as {name}' if name else ''} ({reason(error)[:300]}). "
+            f"{request.key}: {request.name} cannot be read as {name or 'data'} ({reason(error)[:300]}). "
             "Save it again, or name its format in dataset.format."
         ) from error
     if not sheet.rows:

@@ -3,6 +3,7 @@
 Buffers are read directly, since pyarrow's own conversions import pandas, which slows every start.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -96,10 +97,25 @@ def table_sheet(
     )
 
 
+def native_stream(request: Request) -> Any:
+    """pyarrow's threads can abort the exiting process if they hold a Python object, so they get none."""
+    if not request.is_packed:
+        return pa.OSFile(str(request.path))
+    with request.open() as stream:
+        return native_copy(iter(partial(stream.read, 1 << 20), b""))
+
+
+def native_copy(chunks: Iterable[bytes]) -> Any:
+    sink = pa.BufferOutputStream()
+    for chunk in chunks:
+        sink.write(chunk)
+    return pa.BufferReader(sink.getvalue())
+
+
 def read_parquet(request: Request) -> Sheet:
     from pyarrow import parquet
 
-    with request.open() as stream:
+    with native_stream(request) as stream:
         file = parquet.ParquetFile(stream)
         limits.check_dense(file.metadata.num_rows, file.metadata.num_columns, request.name, "Use fewer rows.")
         table = file.read()

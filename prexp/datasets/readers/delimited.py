@@ -1,25 +1,21 @@
-"""Delimited text. The first lines settle the layout, and pyarrow reads the whole."""
+"""Delimited text. The first lines settle the layout and the types, and pyarrow reads the whole."""
 
-import csv
-import io
 import re
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import IO, Any
+from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
-from pyarrow import csv as arrow_csv
 
 from prexp.core import limits
-from prexp.core.errors import UsageError, counted
+from prexp.core.errors import counted
 from prexp.datasets import spelling
 from prexp.datasets.readers.arrow import blank_rows, table_sheet
 from prexp.datasets.readers.dialect import Dialect, find_dialect
 from prexp.datasets.readers.layout import Layout, Row, find_layout
+from prexp.datasets.readers.parsing import Parser
 from prexp.datasets.readers.request import HEAD_BYTES, Request
-from prexp.datasets.sheet import Sheet, numbered
-from prexp.datasets.values import shortened
+from prexp.datasets.sheet import Sheet
 
 _PLAIN = {mark: re.compile(rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?", re.ASCII) for mark in ".,"}
 _SAMPLE_CELLS = 20_000
@@ -35,29 +31,37 @@ def read_csv(request: Request) -> Sheet:
     dialect = find_dialect(lines, request.config.delimiter, is_whole)
     rows, ends = _first_rows(dialect, lines, request.config.skip or 0)
     layout = find_layout(rows, request)
+    estimated_rows = request.size * request.head.count(b"\n") // len(request.head)
+    limits.check_dense(estimated_rows, layout.width, f"By its size, {request.name}", "Use fewer rows.")
+
     body = [row for row in rows[layout.start :] if len(row) == layout.width]
-    limits.check_dense(
-        request.size * len(lines) // sum(map(len, lines)) // 2,
-        layout.width,
-        f"Even half of {request.name}",
-        "Use fewer rows.",
-    )
-    filled = [position for position in range(layout.width) if any(row[position] for row in body)]
-    kept = [position for position in range(layout.width) if not layout.may_be_margin(position)]
-    kept = sorted({*filled, *kept})
+    samples = [[row[position] for row in body] for position in range(layout.width)]
+    kept = [
+        position for position, cells in enumerate(samples) if any(cells) or not layout.may_be_margin(position)
+    ]
     mark = request.config.decimal or spelling.decimal_mark(cell for row in body for cell in row)
-    verbatim = {kept[place] for place in request.verbatim(layout.names(kept), layout.header is not None)}
-    plain = _PLAIN[mark or "."].fullmatch
+    verbatim = request.verbatim(layout.names(kept), layout.header is not None)
     numeric = {
         position
-        for position in set(filled) - verbatim
-        if all(row[position] in spelling.NUMBER_GAP_WORDS or plain(row[position]) for row in body)
+        for place, position in enumerate(kept)
+        if _is_plain(samples[position], mark or ".")
+        and (place not in verbatim or (not is_whole and _is_measured(samples[position], mark or ".")))
     }
     skipped_lines = ends[layout.start - 1] if layout.start else 0
-    table = _Parser(request, dialect, layout, lines, skipped_lines, mark or ".").table(numeric)
-    return replace(_sheet(table, layout, kept, request, dialect), decimal=mark).noted(
-        *_notes(request, dialect, lines, mark)
+    table = Parser(request, dialect, layout, lines, skipped_lines, mark or ".").table(numeric)
+    sheet = _sheet(table, layout, kept, request, dialect)
+    return replace(sheet, decimal=mark).noted(*_notes(request, dialect, lines, mark))
+
+
+def _is_plain(cells: list[str], mark: str) -> bool:
+    return any(cells) and all(
+        cell in spelling.NUMBER_GAP_WORDS or _PLAIN[mark].fullmatch(cell) for cell in cells
     )
+
+
+def _is_measured(cells: list[str], mark: str) -> bool:
+    """Fractions that hardly repeat are no labels, and a million of them would be slow to read as text."""
+    return len({cell for cell in cells if mark in cell and not cell.endswith(f"{mark}0")}) > 0.9 * len(cells)
 
 
 def _first_rows(dialect: Dialect, lines: list[str], skip: int) -> tuple[list[Row], list[int]]:
@@ -93,78 +97,3 @@ def _notes(request: Request, dialect: Dialect, lines: list[str], mark: str | Non
     if not dialect.quoted and any('"' in line for line in lines):
         notes.append("Quotes do not pair up, so they are read as ordinary characters.")
     return notes
-
-
-@dataclass(frozen=True)
-class _Parser:
-    request: Request
-    dialect: Dialect
-    layout: Layout
-    lines: list[str]
-    skipped_lines: int
-    mark: str
-
-    def table(self, numeric: set[int]) -> Any:
-        names = numbered(self.layout.width)
-        texts = {name: pa.string() for position, name in enumerate(names) if position not in numeric}
-        delimiter = self.dialect.delimiter
-        if delimiter != " " and not any(
-            f'{delimiter} "' in line or line.startswith(' "') for line in self.lines
-        ):
-            try:
-                with self.request.open() as stream:
-                    return self._parsed(stream, dict.fromkeys(names, pa.float64()) | texts, direct=True)
-            except pa.ArrowInvalid:  # a stray word or an irregular line, which the slower way can place
-                pass
-        return self._parsed(self._tidied(), texts, direct=False)
-
-    def _tidied(self) -> IO[bytes]:
-        """The rows again in the one dialect that pyarrow knows: it takes no runs of spaces."""
-        tidy, width = io.TextIOWrapper(io.BytesIO(), "utf-8", newline=""), self.layout.width
-        writer = csv.writer(tidy, delimiter="\t")
-        with self.request.text() as stream:
-            reader = self.dialect.reader(islice(stream, self.skipped_lines, None))
-            for row in reader:
-                if len(row) != width:
-                    row = self._fitted(row, self.skipped_lines + reader.line_num)
-                writer.writerow(row)
-        tidy.write("\n")
-        tidy.seek(0)
-        return tidy.detach()
-
-    def _fitted(self, row: Row, line: int) -> Row:
-        width = self.layout.width
-        if not "".join(row).strip(" \t\x1a"):
-            return []
-        lacks_margin = len(row) == width - 1 and self.layout.header is not None and not self.layout.header[-1]
-        if lacks_margin or (len(row) > width and not "".join(row[width:]).strip()):
-            return [*row, ""][:width]
-        raise UsageError(
-            f"{self.request.name}, line {line:,} has {counted(len(row), 'cell')} where the table has {width}: "
-            f"'{shortened(self.dialect.delimiter.join(row))}'. Correct or remove the line, or set "
-            "dataset.delimiter or dataset.skip."
-        )
-
-    def _parsed(self, stream: IO[bytes], types: dict[str, Any], direct: bool) -> Any:
-        longest = max(map(len, self.lines))
-        return arrow_csv.read_csv(
-            stream,
-            arrow_csv.ReadOptions(
-                column_names=numbered(self.layout.width),
-                skip_rows=self.skipped_lines if direct else 0,
-                encoding=self.request.encoding if direct else "utf-8",
-                block_size=min(max(1 << 22, 256 * longest), 1 << 28),
-            ),
-            arrow_csv.ParseOptions(
-                delimiter=self.dialect.delimiter if direct else "\t",
-                quote_char='"' if self.dialect.quoted or not direct else False,
-                newlines_in_values=not direct or any('"' in line for line in self.lines),
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=types,
-                null_values=[padding + word for word in spelling.NUMBER_GAP_WORDS for padding in ("", " ")],
-                true_values=[],
-                false_values=[],
-                decimal_point=self.mark,
-            ),
-        )

@@ -12,6 +12,7 @@ from prexp.datasets import naming
 from prexp.datasets.readers.layout import find_layout
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Fetch, Sheet, cell_text, column_of
+from prexp.datasets.spelling import decimal_mark
 
 _SAMPLE_ROWS = 1000
 
@@ -37,10 +38,18 @@ def read_excel(request: Request) -> Sheet:
         for position, column in enumerate(cells)
         if any(map(cell_text, column)) or (layout.header and layout.header[position])
     ]
-    columns = {place: _column(cells[position]) for place, position in enumerate(kept)}
+    texts = (cell for row in body[:_SAMPLE_ROWS] for cell in row if isinstance(cell, str))
+    mark = request.config.decimal or decimal_mark(texts)
+    columns = {place: _column(cells[position], mark) for place, position in enumerate(kept)}
     named = layout.header is not None
     return Sheet(
-        request.name, layout.names(kept), len(body), columns, named=named, notes=(*notes, *layout.notes)
+        request.name,
+        layout.names(kept),
+        len(body),
+        columns,
+        named=named,
+        decimal=mark,
+        notes=(*notes, *layout.notes),
     )
 
 
@@ -58,7 +67,10 @@ def _sheet_name(book: Any, request: Request) -> str:
     return next(name for name, size in sizes.items() if size >= max(sizes.values()) / 4)
 
 
-def _column(cells: tuple[Any, ...]) -> Fetch:
+def _column(cells: tuple[Any, ...], mark: str | None) -> Fetch:
     if all(cell == "" or type(cell) in (int, float) for cell in cells):
         return column_of(np.array([np.nan if cell == "" else cell for cell in cells], float))
-    return column_of(cells)
+    # Among numbers kept as text, the true ones must be written with the same mark.
+    return column_of(
+        [cell_text(cell).replace(".", mark or ".") if type(cell) is float else cell for cell in cells]
+    )

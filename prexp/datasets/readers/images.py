@@ -25,7 +25,8 @@ def read_images(request: Request) -> Sheet:
     files, columns, notes = files_by_class(request.path, is_image)
     if not files:
         raise UsageError(
-            f"{request.key}: the folder {request.name} holds no images, GraphML files or TU files. Name a data file."
+            f"{request.key}: the folder {request.name} holds no images, GraphML files or TU files. "
+            "Name a data file."
         )
     shape = tuple(request.image_shape or _common_shape(files, request.config.image_size))
     limits.check_dense(
@@ -37,7 +38,9 @@ def read_images(request: Request) -> Sheet:
     pixels = np.empty((len(files), len(names)))
     for row, path in enumerate(files):
         pixels[row] = _pixels(path, shape).ravel()
-    note = f"Images are read as {shape[0]} × {shape[1]}, in {'colour' if shape[2:] else 'grey'} (dataset.image_size)."
+    note = (
+        f"{'Colour' if shape[2:] else 'Grey'} images, read as {shape[0]} × {shape[1]} (dataset.image_size)."
+    )
     sheet = Sheet.of_matrix(request.name, pixels, names, columns, image_shape=shape, notes=(note, *notes))
     return replace(sheet, targets=tuple(sheet.columns)[1:], declared={len(names): "identifier"})
 

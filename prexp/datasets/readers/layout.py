@@ -90,8 +90,6 @@ def _names_known(row: Row, request: Request) -> bool:
     """Whether the row has the names of the training data's columns."""
     known = {naming.folded(column.name) for column in request.columns}
     inputs = [column.name for column in request.columns if column.is_input]
-    if known and row == inputs and len(row) > 2:
-        return True
     cells = [naming.folded(cell) for cell in row if cell]
     found = [cell for cell in cells if cell in known and not is_number(cell)]
     return bool(found) and len(found) >= min(len(cells), len(inputs)) / 2
@@ -100,6 +98,10 @@ def _names_known(row: Row, request: Request) -> bool:
 def _is_header(first: Row, below: list[Row], request: Request) -> bool:
     if _names_known(first, request):
         return True
+    if first == [column.name for column in request.columns if column.is_input]:
+        # Names made from positions are numbers, and a short row of data could have the same.
+        repeats = (cell in row[place : place + 1] for row in below for place, cell in enumerate(first))
+        return len(first) > 2 or not any(repeats)
     if request.config.header is not None:
         return request.config.header
     given = {naming.folded(name) for names in naming.named_columns(request.config).values() for name in names}
@@ -117,7 +119,7 @@ def _is_header(first: Row, below: list[Row], request: Request) -> bool:
 
 
 def _looks_like_header(first: Row, below: list[Row]) -> bool | None:
-    """Each column gives evidence: is its first cell of the same kind as the others? None where that is unclear."""
+    """By whether each first cell is of the kind of those below it. None where that is unclear."""
     sample = below[: max(20, _SAMPLE_CELLS // len(first))]
     evidence = Counter(
         _evidence(cell, column)

@@ -29,7 +29,7 @@ def read_openml(config: schema.OpenMLData) -> Sheet:
         ) from error
     name, targets = fetched.details["name"], list(fetched.target_names)
     if fetched.frame is None:  # sparse
-        columns = np.reshape(fetched.target, (-1, len(targets))).T if targets else []
+        columns: Any = np.reshape(fetched.target, (-1, len(targets))).T if targets else []
         return Sheet.of_matrix(
             name, fetched.data, list(fetched.feature_names), dict(zip(targets, columns, strict=True))
         )

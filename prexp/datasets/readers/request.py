@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from prexp.core import limits, schema
 from prexp.core.dataset import Column
-from prexp.core.errors import UsageError, listing, suggestion
+from prexp.core.errors import UsageError, suggestion
 from prexp.datasets import naming
 from prexp.datasets.readers.folders import is_hidden
 
@@ -77,7 +77,7 @@ class Request:
         files = [entry for entry in entries if not entry.is_dir() and not is_hidden(Path(entry.filename))]
         if len(files) != 1:
             raise UsageError(
-                f"{self.key}: {self.name} holds {len(files)} files ({listing([file.filename for file in files], 5)}). "
+                f"{self.key}: {self.name} holds {len(files)} files. "
                 "Unpack it, and name the file or folder to read."
             )
         return files[0]
@@ -97,9 +97,13 @@ class Request:
     def _check_unpacked(self, size: int) -> None:
         if size > limits.UNPACKED_BYTES:
             raise UsageError(
-                f"{self.key}: {self.name} unpacks to more than the limit of {limits.UNPACKED_BYTES / 2**30:g} GiB. "
-                "Use a part of it."
+                f"{self.key}: {self.name} unpacks to more than the limit of "
+                f"{limits.UNPACKED_BYTES / 2**30:g} GiB. Use a part of it."
             )
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self._member or self._packer)
 
     def open(self) -> IO[bytes]:
         if not self.size:

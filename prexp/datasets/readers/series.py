@@ -21,7 +21,7 @@ def read_ts(request: Request) -> Sheet:
     flags = {tuple(line.lower().split()[:2]) for _, line in lines if line.startswith("@")}
     if ("@timestamps", "true") in flags:
         raise UsageError(
-            f"{request.name} has time stamps. Save it as a long table, and set dataset.sequence and dataset.time."
+            f"{request.name} has time stamps. Save it as a long table, for dataset.sequence and dataset.time."
         )
     labelled = bool(flags & {("@classlabel", "true"), ("@targetlabel", "true")})
     sequences, labels, gaps = [], [], 0
