@@ -15,7 +15,6 @@ from prexp.datasets.sheet import STRUCTURE, Sheet
 
 Placed = tuple[Sheet, dict[str, int]]  # a sheet, and where it has each column
 TestReader = Callable[[Sequence[Column]], Sheet]
-_LONG_TABLE = ("channel", "sequence id", "time")
 
 
 def assemble(
@@ -27,7 +26,9 @@ def assemble(
     if read_test:
         own = columns[: len(sheet.names)]
         needed = [
-            column for column in own if column.is_input or column.role in (*_LONG_TABLE, "target", "group")
+            column
+            for column in own
+            if column.is_input or column.role in (*naming.LONG_TABLE, "target", "group")
         ]
         placed.append(located(read_test(columns), own, needed))
     if config.sequence:
@@ -152,7 +153,7 @@ def new_inputs(sheet: Sheet, columns: Sequence[Column], image_shape: tuple[int, 
     elif STRUCTURE in sheet.names:
         items = structures.from_json(sheet.words(sheet.names.index(STRUCTURE)), sheet.source)
         sheet = replace(sheet, structures=items)
-    elif sheet.structures is None and (needed := with_role(columns, *_LONG_TABLE)):
+    elif sheet.structures is None and (needed := with_role(columns, *naming.LONG_TABLE)):
         sheet, places = located(sheet, tabular, needed)
         sheet = structures.gathered(sheet, needed, places)
     return _inputs(sheet, columns, places, image_shape)

@@ -35,7 +35,7 @@ def located(
             name: loose[key] for name in names if name not in places and (key := naming.folded(name)) in loose
         }
     if not sheet.named or ("0" in names and not places.keys() & set(names)):
-        places = _by_order(sheet, columns, needed)
+        places = _by_order(sheet, columns)
     if missing := [f"'{column.name}'" for column in needed if column.name not in places]:
         raise UsageError(
             f"{sheet.source} lacks {counted(len(missing), 'column')} of the training data: "
@@ -44,15 +44,12 @@ def located(
     return sheet, places
 
 
-def _by_order(sheet: Sheet, columns: Sequence[Column], needed: Sequence[Column]) -> dict[str, int]:
-    untargeted = [column for column in columns if column.role != "target"]
-    for layout in (columns, untargeted, needed):
-        if len(layout) == len(sheet.names):
-            return {column.name: position for position, column in enumerate(layout)}
+def _by_order(sheet: Sheet, columns: Sequence[Column]) -> dict[str, int]:
+    if layout := naming.in_order(columns, len(sheet.names)):
+        return {column.name: position for position, column in enumerate(layout)}
     raise UsageError(
-        f"{sheet.source} has {counted(len(sheet.names), 'column')}, and the training data has {len(columns)} "
-        f"({len(untargeted)} without the target). With no header to match, "
-        "give the same columns in the same order."
+        f"{sheet.source} has {counted(len(sheet.names), 'column')}, and the training data has {len(columns)}. "
+        "With no header to match, give the same columns in the same order; new data may lack the target."
     )
 
 
@@ -81,18 +78,23 @@ def number_matrix(sheet: Sheet, columns: Sequence[Column], places: dict[str, int
         limits.check_dense(sheet.rows, len(columns), sheet.source, "Use fewer rows, or dataset.drop.")
     in_block = np.array([places[column.name] not in sheet.columns for column in columns], bool)
     loose = [column for column, inside in zip(columns, in_block, strict=True) if not inside]
-    matrix = np.empty((sheet.rows, len(loose)))
-    for start in range(0, len(loose), _BATCH):
-        batch = [
-            values.numbers(sheet, places[column.name], column) for column in loose[start : start + _BATCH]
-        ]
-        matrix[:, start : start + _BATCH] = np.array(batch).T
+    matrix = _loose_part(sheet, loose, places)
     if in_block.any():
         packed = [column for column, inside in zip(columns, in_block, strict=True) if inside]
         block = _block_part(sheet, packed, places)
         order = np.argsort(np.argsort(~in_block, kind="stable"))
         matrix = stacked([block, matrix], axis=1)[:, order] if loose else block
     return _as_csr(matrix) if is_sparse else _as_dense(matrix)
+
+
+def _loose_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> np.ndarray:
+    matrix, buffer = np.empty((sheet.rows, len(columns))), np.empty((_BATCH, sheet.rows))
+    for start in range(0, len(columns), _BATCH):
+        batch = columns[start : start + _BATCH]
+        for index, column in enumerate(batch):
+            buffer[index] = values.numbers(sheet, places[column.name], column)
+        matrix[:, start : start + _BATCH] = buffer[: len(batch)].T
+    return matrix
 
 
 def _block_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> Any:

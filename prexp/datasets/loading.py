@@ -1,5 +1,7 @@
 """From a data config to its Dataset, and from a file of new data to its inputs."""
 
+import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +15,10 @@ from prexp.datasets.sheet import Sheet
 
 
 def load(config: schema.DataConfig, kind: TargetKind) -> Dataset:
-    return dataset_of(sheet_of(config), config, kind)
+    dataset = dataset_of(sheet_of(config), config, kind)
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()  # or it keeps as much again as the data
+    return dataset
 
 
 def sheet_of(config: schema.DataConfig) -> Sheet:
@@ -39,7 +44,7 @@ def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind) -> Dat
         if isinstance(config, schema.GaussianData):
             return replace(dataset, true_posteriors=gaussians.Mixture.of(config).true_posteriors)
         return dataset
-    name, test_path = config.name or Path(sheet.source).stem, config.test_path
+    name, test_path = config.name or _stem(sheet.source), config.test_path
     if test_path is None:
         return assemble(name, sheet, config, kind)
     return assemble(
@@ -51,6 +56,10 @@ def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind) -> Dat
             Request(config, test_path, "dataset.test_path", columns, sheet.image_shape)
         ),
     )
+
+
+def _stem(file_name: str) -> str:
+    return Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", file_name)).stem
 
 
 def has_several_targets(config: schema.DataConfig) -> bool:

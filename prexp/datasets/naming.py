@@ -4,11 +4,18 @@ import re
 from collections.abc import Sequence
 
 from prexp.core import schema
+from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, suggestion
 from prexp.datasets.sheet import Sheet, cell_text
 
 RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
+LONG_TABLE = ("channel", "sequence id", "time")
 _POSITION = re.compile(r"-?\d+")
+_ROLES = {"drop": "dropped", "sequence": "sequence id"}
+_COMPATIBLE = {
+    *(("target", "roles.category"), ("target", "roles.number")),
+    *(("group", "drop"), ("group", "roles.identifier"), ("time", "roles.date")),
+}
 
 
 def folded(name: str) -> str:
@@ -43,6 +50,16 @@ def find(given: str, sheet: Sheet, key: str) -> list[int]:
     else:
         cure = f"It was read as having no header. {positions}, or set dataset.header=true."
     raise UsageError(f"dataset.{key}: {sheet.source} has no column '{given}'. {cure}")
+
+
+def in_order(columns: Sequence[Column], count: int) -> Sequence[Column]:
+    """Which of the training data's columns a file has, going by their number alone. Empty if none fits."""
+    layouts = (
+        columns,
+        [column for column in columns if column.role != "target"],
+        [column for column in columns if column.is_input or column.role in LONG_TABLE],
+    )
+    return next((layout for layout in layouts if len(layout) == count), ())
 
 
 def named_columns(config: schema.TableData) -> dict[str, list[str]]:
@@ -82,10 +99,3 @@ def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int
                     f"dataset.{first}{cure}."
                 )
     return {position: _ROLES.get(key, key.removeprefix("roles.")) for position, key in keys.items()}
-
-
-_ROLES = {"drop": "dropped", "sequence": "sequence id"}
-_COMPATIBLE = {
-    *(("target", "roles.category"), ("target", "roles.number")),
-    *(("group", "drop"), ("group", "roles.identifier"), ("time", "roles.date")),
-}

@@ -120,12 +120,16 @@ def read_parquet(request: Request) -> Sheet:
         limits.check_dense(file.metadata.num_rows, file.metadata.num_columns, request.name, "Use fewer rows.")
         table = file.read()
     # pandas stores its index last, where it would be taken for the target.
-    stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    index = [name for name in stored if name in table.column_names]
+    stored = table.schema.pandas_metadata or {}
+    index = [name for name in stored.get("index_columns", []) if name in table.column_names]
     if index:
         table = table.select([*index, *(name for name in table.column_names if name not in index)])
     sheet = table_sheet(table, request.name, request.verbatim(table.column_names))
-    return replace(sheet, declared=sheet.declared | dict.fromkeys(range(len(index)), "identifier"))
+    categorical = {
+        column["name"] for column in stored.get("columns", []) if column["pandas_type"] == "categorical"
+    }
+    declared = {position: "category" for position, name in enumerate(sheet.names) if name in categorical}
+    return replace(sheet, declared=sheet.declared | declared | dict.fromkeys(range(len(index)), "identifier"))
 
 
 def frame_table(frame: Any) -> Any:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from prexp.core.errors import UsageError, counted
 from prexp.datasets import naming
-from prexp.datasets.readers.request import Request
+from prexp.datasets.readers.request import MEASURED, Request
 from prexp.datasets.sheet import distinct_names, numbered
 from prexp.datasets.spelling import NUMBER_GAP_WORDS, date_styles, is_number
 
@@ -98,12 +98,16 @@ def _names_known(row: Row, request: Request) -> bool:
 def _is_header(first: Row, below: list[Row], request: Request) -> bool:
     if _names_known(first, request):
         return True
-    if first == [column.name for column in request.columns if column.is_input]:
+    columns = naming.in_order(request.columns, len(first))
+    if first == [column.name for column in columns]:
         # Names made from positions are numbers, and a short row of data could have the same.
         repeats = (cell in row[place : place + 1] for row in below for place, cell in enumerate(first))
         return len(first) > 2 or not any(repeats)
     if request.config.header is not None:
         return request.config.header
+    measured = [cell for cell, column in zip(first, columns, strict=False) if column.role in MEASURED]
+    if any(map(is_number, measured)):
+        return False
     given = {naming.folded(name) for names in naming.named_columns(request.config).values() for name in names}
     if any(naming.folded(cell) in given - {"none"} and not is_number(cell) for cell in first):
         return True
@@ -145,9 +149,9 @@ def _evidence(cell: str, column: tuple[str, ...]) -> str:
         return "none"
     distinct = set(others)
     if sum(map(is_number, others[:50])) > 0.7 * len(others[:50]):
-        return (
-            "known number" if cell in distinct else "new number" if is_number(cell) else "word over numbers"
-        )
+        if not is_number(cell):
+            return "word over numbers"
+        return "known number" if cell in distinct else "new number"
     if cell in distinct:
         return "known word"
     if date_styles(others[:5]):

@@ -19,7 +19,7 @@ from prexp.datasets import naming
 from prexp.datasets.readers.folders import is_hidden
 
 HEAD_BYTES = 1 << 20
-_MEASURED = ("number", "channel")
+MEASURED = ("number", "channel")
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 
@@ -131,7 +131,9 @@ class Request:
                 raise UsageError(
                     f"dataset.encoding: '{self.config.encoding}' is unknown. Try utf-8 or gbk."
                 ) from None
-        best = from_bytes(self.head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+        # A table is not prose, so no reading is refused as messy, and valid UTF-8 outranks any other.
+        readings = from_bytes(self.head, cp_isolation=_ENCODINGS, threshold=100)
+        best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
         if best is None:
             raise self.encoding_error()
         return codecs.lookup(best.encoding).name
@@ -148,12 +150,10 @@ class Request:
     def verbatim(self, names: Sequence[str], named: bool = True) -> set[int]:
         """The columns to keep as text, since 007 is not 7 there."""
         if self.columns:
-            kept = {naming.folded(column.name) for column in self.columns if column.role not in _MEASURED}
-            if named and any(column.name in names for column in self.columns):
-                return {position for position, name in enumerate(names) if naming.folded(name) in kept}
-            if len(names) != len(self.columns):
-                return set(range(len(names)))
-            return {position for position, column in enumerate(self.columns) if column.role not in _MEASURED}
+            known = {naming.folded(column.name): column for column in self.columns}
+            found = [known.get(naming.folded(name)) for name in names if named]
+            columns = found if any(found) else naming.in_order(self.columns, len(names))
+            return {place for place, column in enumerate(columns) if column and column.role not in MEASURED}
         keys = naming.named_columns(self.config)
         given = [
             *(keys["target"] or ["-1:"]),
