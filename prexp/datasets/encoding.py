@@ -48,8 +48,8 @@ def _by_order(sheet: Sheet, columns: Sequence[Column]) -> dict[str, int]:
     if layout := naming.in_order(columns, len(sheet.names)):
         return {column.name: position for position, column in enumerate(layout)}
     raise UsageError(
-        f"{sheet.source} has {counted(len(sheet.names), 'column')}, and the training data has {len(columns)}. "
-        "With no header to match, give the same columns in the same order; new data may lack the target."
+        f"{sheet.source} has {counted(len(sheet.names), 'column')}, and the training data has "
+        f"{len(columns)}. With no header to match, give the same columns in the same order."
     )
 
 

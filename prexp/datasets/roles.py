@@ -85,7 +85,7 @@ def _described(sheet: Sheet, position: int, column: Column, config: schema.Table
     gaps = int(np.isnan(numbers).sum())
     if gaps == sheet.rows:
         return replace(column, role="empty", gaps=gaps)
-    if not chosen and column.role == "number" and _counts_rows(column.name, numbers):
+    if not chosen and column.role == "number" and _counts_rows(column.name, position, numbers):
         return replace(column, role="identifier")
     return replace(column, gaps=gaps)
 
@@ -145,7 +145,8 @@ def _is_whole(cells: np.ndarray | Words) -> bool:
     return not (np.nan_to_num(cells) % 1).any()
 
 
-def _counts_rows(name: str, numbers: np.ndarray) -> bool:
+def _counts_rows(name: str, position: int, numbers: np.ndarray) -> bool:
+    """Distinct whole numbers that are named as row numbers, leave none out, or rise in the first column."""
     head = numbers[:100]
     if np.isnan(head).any() or (head % 1).any() or len(np.unique(head)) < len(head):
         return False
@@ -153,7 +154,10 @@ def _counts_rows(name: str, numbers: np.ndarray) -> bool:
     if not (np.diff(ordered) >= 1).all():
         return False
     consecutive = ordered[-1] - ordered[0] == len(numbers) - 1
-    return bool(_ROW_NAME.fullmatch(name) or (consecutive and len(numbers) >= _FEWEST_FOR_A_PATTERN))
+    rising = position == 0 and (ordered == numbers).all()
+    return bool(
+        _ROW_NAME.fullmatch(name) or ((consecutive or rising) and len(numbers) >= _FEWEST_FOR_A_PATTERN)
+    )
 
 
 def _last_resort(sheet: Sheet, columns: list[Column], assigned: dict[int, str]) -> int:

@@ -34,6 +34,8 @@ def sheet(config: schema.SyntheticData) -> Sheet:
     classes, make = _MAKERS[name]
     labels = [classes[code] for code in random.permutation(config.rows) % len(classes)]
     items = object_array(make(label, random) for label in labels)
+    if name == "graphs":
+        _redraw_twins(items, labels, random)
     if name == "shapes":
         pixels = np.array([image.ravel() for image in items])
         return Sheet.of_matrix(
@@ -102,13 +104,24 @@ def _tree(growth: str, random: Random) -> str:
 
 
 def _graph(form: str, random: Random) -> Graph:
-    nodes = random.randint(4, 6)
+    nodes = 4 + (random.rand() < 0.3)
     edges = {(0 if form == "star" else node - 1, node) for node in range(1, nodes)}
     if form == "ring":
         edges.add((0, nodes - 1))
-    if random.rand() < 0.4:
+    if random.rand() < 0.2:
         edges ^= {tuple(sorted(random.choice(nodes, 2, replace=False).tolist()))}
-    return graph_of(random.choice(["C", "N"], nodes, p=[0.85, 0.15]).tolist(), edges)
+    labels = random.choice(["C", "N", "O"], nodes, p=[0.7, 0.15, 0.15]).tolist()
+    return graph_of(labels, random.permutation(nodes)[sorted(edges)])
+
+
+def _redraw_twins(graphs: np.ndarray, forms: list[str], random: Random) -> None:
+    """Graphs this small often come out the same. Only a large sample keeps some twins."""
+    seen = set()
+    for row, form in enumerate(forms):
+        for _ in range(10):
+            if graphs[row] in seen:
+                graphs[row] = _graph(form, random)
+        seen.add(graphs[row])
 
 
 _MAKERS: dict[str, tuple[list[str], Callable[[str, Random], Any]]] = {

@@ -207,3 +207,15 @@ def test_reading_csv_imports_no_slow_library(tmp_path):
     )
     path = written(tmp_path / "data.csv", text() + ",,,\n")
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "content", ["0,1,2\n" + "0,0,1\n1,1,2\n" * 4, "red,,,,y\n" + "red,a,b,1,y\nblue,c,d,2,n\n" * 4]
+)
+def test_a_first_row_that_resembles_a_header_or_a_title_is_kept(tmp_path, content):
+    assert len(read(written(tmp_path / "data.csv", content))) == 9
+
+
+def test_numbers_as_names_do_not_make_the_header_a_class(tmp_path):
+    with pytest.raises(UsageError, match="may be a header or data"):
+        read(written(tmp_path / "data.csv", "1,2,class\n" + "1,1,a\n2,2,b\n" * 4))

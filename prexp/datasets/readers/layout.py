@@ -78,7 +78,10 @@ def _title_rows(rows: list[Row], width: int, request: Request) -> int:
         ):
             break
         count += 1
-    looks_like_data = any(len(row) >= width and any(map(is_number, row)) for row in rows[:count])
+    looks_like_data = any(
+        (len(row) == width and row[-1]) or (len(row) >= width and any(map(is_number, row)))
+        for row in rows[:count]
+    )
     if count == _MOST_TITLE_ROWS or (
         looks_like_data and not _looks_like_header(rows[count], rows[count + 1 :])
     ):
@@ -101,15 +104,16 @@ def _is_header(first: Row, below: list[Row], request: Request) -> bool:
     columns = naming.in_order(request.columns, len(first))
     if first == [column.name for column in columns]:
         # Names made from positions are numbers, and a short row of data could have the same.
-        repeats = (cell in row[place : place + 1] for row in below for place, cell in enumerate(first))
-        return len(first) > 2 or not any(repeats)
+        return len(first) > 2 or len(_unrepeated(first, below)) == len(first)
     if request.config.header is not None:
         return request.config.header
     measured = [cell for cell, column in zip(first, columns, strict=False) if column.role in MEASURED]
     if any(map(is_number, measured)):
         return False
     given = {naming.folded(name) for names in naming.named_columns(request.config).values() for name in names}
-    if any(naming.folded(cell) in given - {"none"} and not is_number(cell) for cell in first):
+    if any(
+        naming.folded(cell) in given - {"none"} and not is_number(cell) for cell in _unrepeated(first, below)
+    ):
         return True
     verdict = _looks_like_header(first, below)
     if verdict is None and not request.columns:
@@ -122,6 +126,12 @@ def _is_header(first: Row, below: list[Row], request: Request) -> bool:
     return bool(verdict)
 
 
+def _unrepeated(first: Row, below: list[Row]) -> Row:
+    return [
+        cell for place, cell in enumerate(first) if all(cell not in row[place : place + 1] for row in below)
+    ]
+
+
 def _looks_like_header(first: Row, below: list[Row]) -> bool | None:
     """By whether each first cell is of the kind of those below it. None where that is unclear."""
     sample = below[: max(20, _SAMPLE_CELLS // len(first))]
@@ -130,17 +140,18 @@ def _looks_like_header(first: Row, below: list[Row]) -> bool | None:
         for cell, column in zip(first, zip_longest(*sample, fillvalue=""), strict=False)
     )
     numbers = [cell for cell in first if is_number(cell)]
-    if len(numbers) > 2 and numbers == numbered(len(numbers)) and first[0] in ("", "0"):
+    if len(numbers) > 2 and numbers == numbered(len(numbers)) and evidence["known number"] < len(first):
         return True  # as pandas writes for columns without names
+    like_data = evidence["known word"] + evidence["known number"]
     like_numbers = evidence["new number"] + evidence["known number"]
-    if evidence["word over numbers"]:
-        like_data = evidence["known word"] + evidence["known number"]
-        return evidence["word over numbers"] > like_numbers or not like_data
-    if evidence["known word"] or evidence["known number"]:
-        return evidence["new word"] > evidence["known word"] + like_numbers
-    if like_numbers:
-        return None if evidence["new word"] else False
-    return True if evidence["new word"] else None
+    unlike = evidence["word over numbers"] + evidence["new word"]
+    if unlike > evidence["known word"] + like_numbers or (
+        evidence["word over numbers"] and not (like_data and like_numbers)
+    ):
+        return True
+    if evidence["known word"] or (like_numbers and not unlike):
+        return False
+    return None
 
 
 def _evidence(cell: str, column: tuple[str, ...]) -> str:
