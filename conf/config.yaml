@@ -16,6 +16,8 @@ defaults:
   - tracking: mlflow
   - experiment: null
   - override hydra/launcher: prexp
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
 
 seed: 0 # of the splits, and of whatever is fitted on them
 resume: false # skip the jobs that are already finished

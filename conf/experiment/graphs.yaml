@@ -5,7 +5,7 @@ defaults:
   - override /classifier: knn
 
 dataset:
-  rows: 30
+  rows: 20
 
 hydra:
   mode: MULTIRUN

@@ -53,4 +53,6 @@ def row_fingerprints(matrix: Any) -> np.ndarray:
         totals = np.zeros(matrix.nnz + 1, np.uint64)
         np.cumsum(mixed(matrix.data) * weights[matrix.indices], out=totals[1:])
         return np.diff(totals[matrix.indptr])
-    return np.concatenate([mixed(matrix[rows]) @ weights for rows in blocks(*matrix.shape, 1 << 16)])
+    return np.concatenate(
+        [mixed(matrix[rows]) @ weights for rows in blocks(len(matrix), len(weights), 1 << 16)]
+    )

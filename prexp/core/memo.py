@@ -18,6 +18,10 @@ class Memo:
         self.capacity = capacity
         self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, lambda entry: entry[1])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels to a worker empty."""
+        return Memo, (self.capacity,)
+
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._entries:
             return self._entries[key][0]

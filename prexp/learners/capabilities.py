@@ -28,11 +28,11 @@ def takes(estimator: Any) -> str:
     return getattr(estimator, "takes", "vectors")
 
 
-def score_kind(classifier: Any) -> ScoreKind:
+def score_kind(estimator: Any) -> ScoreKind:
     # AdaBoost's predict_proba is a soft-max of its votes that stays near the uniform distribution.
-    if hasattr(classifier, "predict_proba") and _library_name(classifier) != "AdaBoostClassifier":
+    if hasattr(estimator, "predict_proba") and _library_name(estimator) != "AdaBoostClassifier":
         return "posterior"
-    return "discriminant" if hasattr(classifier, "decision_function") else "hard"
+    return "discriminant" if hasattr(estimator, "decision_function") else "hard"
 
 
 def shared_params(estimator: Any) -> tuple[str, ...]:

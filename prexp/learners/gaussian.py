@@ -1,7 +1,7 @@
 """Gaussian classifiers: a pooled covariance, a covariance for each class, and their blend."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import cholesky, eigvalsh, solve, solve_triangular
@@ -21,7 +21,7 @@ class _Gaussian(PosteriorClassifier):
 
     shared_params: tuple[str, ...] = ("shrinkage",)
     _parameter_constraints: ClassVar = {"shrinkage": [SHARE]}
-    _fixed_blend: ClassVar[float | None] = None
+    _fixed_blend: ClassVar[Any] = None
 
     def __init__(self, shrinkage: float = 0.0) -> None:
         self.shrinkage = shrinkage
@@ -63,9 +63,7 @@ class _Gaussian(PosteriorClassifier):
     def _scores_each(self, X: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
         projected = (X - self.centre_) @ self.axes_
         return [
-            self._posteriors(
-                self._log_densities(projected, one.get("blend", self._fixed_blend), one["shrinkage"])
-            )
+            self._posteriors(self._log_densities(projected, **{"blend": self._fixed_blend, **one}))
             for one in variants
         ]
 

@@ -15,12 +15,12 @@ from typing import IO, Any
 from prexp.core import limits, schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, suggestion
+from prexp.core.text import encoding_of
 from prexp.datasets import naming
 from prexp.datasets.readers.folders import is_hidden
 
 HEAD_BYTES = 1 << 20
 MEASURED = ("number", "channel")
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 
 
@@ -122,8 +122,6 @@ class Request:
 
     @cached_property
     def encoding(self) -> str:
-        from charset_normalizer import from_bytes
-
         if self.config.encoding:
             try:
                 return codecs.lookup(self.config.encoding).name
@@ -131,12 +129,9 @@ class Request:
                 raise UsageError(
                     f"dataset.encoding: '{self.config.encoding}' is unknown. Try utf-8 or gbk."
                 ) from None
-        # A table is not prose, so no reading is refused as messy, and valid UTF-8 outranks any other.
-        readings = from_bytes(self.head, cp_isolation=_ENCODINGS, threshold=100)
-        best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
-        if best is None:
+        if (found := encoding_of(self.head)) is None:
             raise self.encoding_error()
-        return codecs.lookup(best.encoding).name
+        return found
 
     def encoding_error(self) -> UsageError:
         return UsageError(

@@ -1,0 +1,27 @@
+"""The MLflow store that a config names."""
+
+from collections.abc import Sequence
+
+from prexp.app.config.composer import Composer
+from prexp.app.config.resolving import resolved
+from prexp.app.config.specs import Spec, Study
+from prexp.core.errors import UsageError
+from prexp.tracking.address import Address
+from prexp.tracking.outputs import Outputs
+
+
+def store_of(specs: Sequence[Spec]) -> Address | None:
+    stores = {(spec.config.tracking.backend, spec.config.tracking.uri) for spec in specs}
+    if len(stores) > 1:
+        raise UsageError("The jobs of a sweep go to one store. Do not sweep tracking or tracking.uri.")
+    ((backend, uri),) = stores
+    return Address.of(uri, Outputs.here().root) if backend == "mlflow" else None
+
+
+def configured_store(overrides: Sequence[str]) -> Address:
+    """For a subcommand: the store that a run in this folder would use, with these overrides."""
+    tracking = {}
+    if overrides or (Outputs.here().root.parent / "conf").is_dir():
+        config = Study(Composer(), overrides, multirun=False).configs()[0][0]
+        tracking = resolved({"tracking": config["tracking"]})[0]["tracking"]
+    return Address.of(tracking.get("uri"), Outputs.here().root)

@@ -1,0 +1,101 @@
+"""What is kept of a job and of a sweep. docs/reproducing.md states the format."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+Status = Literal["FINISHED", "FAILED", "KILLED"]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Candidate(Stored):
+    """One point of a nested selection's grid."""
+
+    setting: dict[str, Any]
+    config: dict[str, Any]  # only the sections that a grid may change
+
+
+class DataFacts(Stored):
+    name: str
+    digest: str
+    problem: str  # the digest of the targets and groups alone: jobs that agree in it can be paired
+    rows: int
+    classes: list[str]
+    roles: dict[str, list[str]]
+    roles_in_brief: str
+
+
+class SplitFacts(Stored):
+    digest: str  # of each split's test rows, which predictions.parquet lists
+    training_digest: str
+    method: str
+    count: int
+    test_to_train: float
+
+
+class Record(Stored):
+    format: int = FORMAT
+    id: str
+    sweep: str
+    name: str
+    status: Status = "FINISHED"
+    started: int = 0  # milliseconds since 1970
+    ended: int = 0
+    experiment: str
+    local_files: list[str] = []  # which show rows of the data, and so go to no server
+
+
+class JobRecord(Record):
+    position: int
+    error: str | None = None
+    identity: str  # the digest of all that decides the results
+    config: dict[str, Any]
+    candidates: list[Candidate] = []
+    choices: dict[str, str]  # the option of each config group
+    varied: dict[str, Any]
+    versions: dict[str, str]
+    git: str | None
+    task: str
+    data: DataFacts
+    splits: SplitFacts
+    costs: str  # in words
+    cost_digest: str
+    positive: str | None
+    rank: str
+    greater_is_better: list[str]
+    metrics: dict[str, float | None] = {}  # None: undefined
+    spreads: dict[str, float] = {}
+    folds: dict[str, list[float | None]] = {}
+    trivial: dict[str, float] = {}
+    chosen: list[dict[str, Any]] = []  # by nested selection, in each split
+    curves: dict[str, tuple[list[float], list[float]]] = {}
+    notes: list[str] = []
+    alerts: list[str] = []
+    warnings: dict[str, int] = {}
+
+    def params(self) -> dict[str, Any]:
+        """Each key under its config path, and each group's option under the group's name."""
+        params = {**flattened(self.config), **self.choices}
+        for key in {key for candidate in self.candidates for key in candidate.setting}:
+            params = {name: value for name, value in params.items() if not name.startswith(f"{key}.")}
+            params[key] = "(selected)"
+        return params
+
+
+class SweepRecord(Record):
+    command: str
+    jobs: int
+    process: int  # so that another invocation can tell whether this one still runs
+    verdict: str = ""
+    files: list[str] = []
+
+
+def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return flat

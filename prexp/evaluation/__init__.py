@@ -1,0 +1,1 @@
+"""Fits, calibrates, selects, measures and compares."""

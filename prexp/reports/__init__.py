@@ -1,0 +1,1 @@
+"""Turns results into figures, tables, terminal text and a web page."""

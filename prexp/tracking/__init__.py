@@ -1,0 +1,1 @@
+"""The records on disk, and their mirror in MLflow."""
