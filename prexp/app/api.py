@@ -71,7 +71,7 @@ def run(overrides: Sequence[str] = (), data: Any = None) -> Result:
 
 
 def sweep(overrides: Sequence[str] = (), data: Any = None) -> Any:
-    """Runs a sweep, and gives a DataFrame with a row for each job. Its `attrs` hold the verdict and the folder."""
+    """Gives a DataFrame with a row for each job. Its `attrs` hold the verdict and the folder."""
     import pandas as pd
 
     invocation = _invoke(overrides, data, multirun=True)

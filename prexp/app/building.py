@@ -65,7 +65,8 @@ def _made(config: schema.Estimator, key: str) -> Any:
         for name in config:
             if name not in parameters and not (name[0] == name[-1] == "_"):
                 raise UsageError(
-                    f"{key}.{name}: {config['_target_']} has no such parameter. {suggestion(name, parameters)}"
+                    f"{key}.{name}: {config['_target_']} has no such parameter. "
+                    f"{suggestion(name, parameters)}"
                 )
     try:
         return instantiate(config, _convert_="all")
@@ -83,7 +84,7 @@ def targets_in(config: Any) -> Iterator[str]:
 
 
 def is_trusted(target: str) -> bool:
-    """An estimator or a metric of prexp or scikit-learn, and not just something reached through their modules."""
+    """An estimator or a metric of prexp or scikit-learn, not just something reached through them."""
     if not target.startswith(("prexp.learners.", "prexp.features.", "sklearn.")):
         return False
     found = _located({"_target_": target}, "The record")

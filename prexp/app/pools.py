@@ -63,7 +63,7 @@ class Processes(Pool):
         self._forks = own_process and sys.platform == "linux"
         self._executor: Any = None
         small = all(job.work.dataset.inputs.numbers.size < 50_000 for job in plan.jobs)
-        # Small jobs start here, and move to workers only once they have taken about as long as starting those.
+        # Small jobs start here, and move to workers once they have taken about as long as starting those.
         self._patience = (0.1 if self._forks else 1.5) * small
 
     @property

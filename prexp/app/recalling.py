@@ -51,7 +51,8 @@ def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
     ):
         if override.key not in ("workers", *(f"dataset.{key}" for key in _PATHS)):
             raise UsageError(
-                f"{override.key} is fixed by the record. Only dataset.path, dataset.test_path, workers and tracking.uri can be given."
+                f"{override.key} is fixed by the record. "
+                "Only dataset.path, dataset.test_path, workers and tracking.uri can be given."
             )
         keys.assign(config, override.key, override.values[0])
     spec = Spec.of(config, record.choices, record.varied, record.candidates)

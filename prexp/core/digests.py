@@ -12,7 +12,7 @@ def canonical(value: Any) -> str:
 
 
 def digest(*parts: Any) -> str:
-    """32 hex digits over arrays, sparse matrices, lists of them and JSON values; the same on every machine."""
+    """32 hex digits over arrays, sparse matrices, lists of them and JSON values, on any machine."""
     state = hashlib.sha256()
     for part in parts:
         _feed(state, part)

@@ -1,4 +1,4 @@
-"""Keeps passwords, and values that a config takes from the environment, out of all that is shown or stored."""
+"""Keeps passwords, and values that a config takes from the environment, out of all output."""
 
 import os
 import re

@@ -30,7 +30,7 @@ class Costs:
         )
 
     def charged_matrix(self, truth: np.ndarray) -> np.ndarray:
-        """A column for each class and a last one, column REJECT, which is NaN where rejecting has no price."""
+        """A column for each class and a last one, REJECT, which is NaN where rejecting has no price."""
         shares = np.bincount(truth, minlength=len(self.matrix)) / len(truth)
         rejects = np.full(len(self.matrix), np.nan if self.reject is None else self.reject)
         return np.insert(self.matrix * self.class_weights(shares)[:, None], len(rejects), rejects, axis=1)
@@ -42,7 +42,8 @@ class Costs:
         usual = 1 - np.eye(len(classes))
         unusual = (self.matrix != usual) | ((usual == 1) & (len(classes) == 2) & (self.matrix != usual).any())
         parts = [
-            f"deciding {classes[decision]} when the truth is {classes[truth]} costs {self.matrix[truth, decision]:g}"
+            f"deciding {classes[decision]} when the truth is {classes[truth]} "
+            f"costs {self.matrix[truth, decision]:g}"
             for truth, decision in np.argwhere(unusual)
         ]
         parts = [listing(parts, 6)] if parts else []

@@ -62,7 +62,8 @@ def _check_tree(text: str) -> str | None:
 def _check_graph(graph: Graph) -> str | None:
     if len(graph.labels) > limits.GRAPH_EDIT_NODES:
         return (
-            f"it has {len(graph.labels)} nodes, and exact edit distance is limited to {limits.GRAPH_EDIT_NODES}. "
+            f"it has {len(graph.labels)} nodes, "
+            f"and exact edit distance is limited to {limits.GRAPH_EDIT_NODES}. "
             "Use classifier.distance=euclidean, which compares Weisfeiler-Lehman counts."
         )
     return None

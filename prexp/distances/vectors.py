@@ -46,7 +46,7 @@ def vector_search(distance: str, reference: Any, k: int) -> Search:
 
 
 def whitening(centred: np.ndarray) -> np.ndarray:
-    """The matrix that gives centred rows an identity covariance, less the directions in which they are constant."""
+    """The matrix that gives centred rows an identity covariance, less their constant directions."""
     directions, variances = principal_axes(centred)
     return directions / np.sqrt(variances)
 

@@ -13,7 +13,7 @@ _LEAST_POSTERIOR = 1e-12
 
 @dataclass
 class Calibrator:
-    """Each column is mapped by itself: a class by its lead over the best other class, a label by its score."""
+    """Maps each column: a class by its lead over the best other class, a label by its score."""
 
     config: schema.Calibration
     kind: ScoreKind  # of the scores that it is given

@@ -21,7 +21,7 @@ from prexp.learners.neighbours import Neighbourly
 
 _METHODS_FOR = {
     "table": "any classifier but hmm, and the distances euclidean, manhattan, mahalanobis and cosine",
-    "string": "classifier=knn with classifier.distance=edit or tree_edit, or any method for tables, on TF-IDF",
+    "string": "classifier=knn with classifier.distance=edit or tree_edit, or a method for tables, on TF-IDF",
     "sequence": "classifier=hmm, or classifier=knn with classifier.distance=dtw",
     "graph": "classifier.distance=graph_edit, or any method for tables, on Weisfeiler-Lehman counts",
 }
@@ -63,8 +63,9 @@ def check_learner(group: str, recipe: Recipe, work: Work) -> None:
     wanted = takes(learner)
     if (kind == "sequence") if wanted == "vectors" else (kind != wanted):
         method = f"{name} with distance={learner.distance}" if hasattr(learner, "distance") else name
+        taken = "tables, texts, images and graphs" if wanted == "vectors" else f"{wanted}s"
         raise UsageError(
-            f"{method} takes {'tables, texts, images and graphs' if wanted == 'vectors' else wanted + 's'}, and this "
+            f"{method} takes {taken}, and this "
             f"data is of the kind '{kind}'. For that, use {_METHODS_FOR.get(kind, _METHODS_FOR['table'])}."
         )
     if wanted != "vectors":
@@ -116,7 +117,8 @@ def check_size(group: str, recipe: Recipe, rows: int, part: str) -> None:
     for key, size in sizes.items():
         if size > rows:
             raise UsageError(
-                f"{group}.{key}={size} is more than the {rows:,} rows of the smallest {part}. Use at most {rows}."
+                f"{group}.{key}={size} is more than the {rows:,} rows of the smallest {part}. "
+                f"Use at most {rows}."
             )
 
 

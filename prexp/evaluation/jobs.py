@@ -154,8 +154,8 @@ def _calibrated(recipe: Recipe, config: schema.JobConfig, needed: bool, by_rule:
     calibration, lacking = config.calibration, recipe.raw_kind in ("discriminant", "hard")
     if calibration.method == "none" and lacking and by_rule:
         raise UsageError(
-            f"{type(recipe.learner.prototype).__name__} gives no posteriors, which costs, priors and rejection "
-            "need. Use calibration=auto, or decision=map or decision=margin with priors=train."
+            f"{type(recipe.learner.prototype).__name__} gives no posteriors, which costs, priors and "
+            "rejection need. Use calibration=auto, or decision=map or decision=margin with priors=train."
         )
     if calibration.method == "auto" and lacking and (needed or by_rule):
         return replace(recipe, calibration=calibration.model_copy(update={"method": "sigmoid"}))

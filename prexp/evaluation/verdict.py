@@ -13,7 +13,10 @@ from prexp.evaluation.contests import Contest, Losses, contests
 from prexp.evaluation.displays import Ranks, setting_name, shown
 from prexp.evaluation.significance import LEVEL
 
-_OPTIMISM = "The best row was chosen on its test data, so its figure is optimistic; selection=nested gives an honest one."
+_OPTIMISM = (
+    "The best row was chosen on its test data, so its figure is optimistic; "
+    "selection=nested gives an honest one."
+)
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def _across_data_sets(found: Sequence[Contest]) -> tuple[list[str], Ranks | None
 
 
 def compare_methods(methods: Sequence[str], losses: np.ndarray) -> tuple[list[str], Ranks]:
-    """`losses` has a row for each data set. Wilcoxon's test for two methods; else Friedman's, then Nemenyi's."""
+    """`losses` has a row for each data set. Wilcoxon for two methods; else Friedman, then Nemenyi."""
     from scipy import stats
 
     count, width = losses.shape

@@ -16,7 +16,8 @@ def check_hog(config: schema.Hog, inputs: Inputs) -> tuple[int, ...]:
         )
     if config.cells > min(inputs.image_shape[:2]):
         raise UsageError(
-            f"preprocess.hog.cells={config.cells} is more than the images' {min(inputs.image_shape[:2])} pixels "
+            f"preprocess.hog.cells={config.cells} is more than the images' "
+            f"{min(inputs.image_shape[:2])} pixels "
             "a side. Lower it."
         )
     optional_library("skimage.feature")

@@ -13,7 +13,7 @@ Points = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Ranking:
-    """One class against the rest. Both curves turn only at the scores of positive rows, so only those are kept.
+    """One class against the rest. Both curves turn only at positive rows, so only those are kept.
 
     Each array has an entry for each distinct score of a positive row, from the highest down.
     """

@@ -153,7 +153,8 @@ def cautions(records: Sequence[JobRecord], metric: str | None = None) -> list[st
     ]
     if lacking:
         lines.append(
-            f"Not ranked, as {metric or lacking[0].rank} is undefined: {listing((one.name for one in lacking), 6)}."
+            f"Not ranked, as {metric or lacking[0].rank} is undefined: "
+            f"{listing((one.name for one in lacking), 6)}."
         )
     return lines
 

@@ -73,4 +73,5 @@ def latex(table: Table) -> str:
         return " & ".join(as_text(cell).translate(str.maketrans(_LATEX)) for cell in cells) + " \\\\\n"
 
     rows = "".join(map(line, table.rows))
-    return f"\\begin{{tabular}}{{{'l' * len(table.header)}}}\n\\hline\n{line(table.header)}\\hline\n{rows}\\hline\n\\end{{tabular}}\n"
+    opening = f"\\begin{{tabular}}{{{'l' * len(table.header)}}}\n"
+    return "\\hline\n".join([opening, line(table.header), rows, "\\end{tabular}\n"])

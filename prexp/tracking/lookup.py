@@ -71,6 +71,7 @@ def _fetched(name: str, outputs: Outputs, address: Address) -> list[StoredJob]:
         raise
     except Exception as error:
         raise UsageError(
-            f"There is no run '{name}' in {outputs.root}, and MLflow at {address} could not be asked: {reason(error)}"
+            f"There is no run '{name}' in {outputs.root}, "
+            f"and MLflow at {address} could not be asked: {reason(error)}"
         ) from error
     return sorted(jobs, key=lambda job: job.record.position)

@@ -41,7 +41,7 @@ class Mirror:
         self._tell("go")
 
     def flush(self) -> dict[str, Any]:
-        """Waits until all is sent that can be. Gives the `problem`, if any, and the ids of the `experiments`."""
+        """Waits until all is sent that can be. Gives any `problem`, and the ids of the `experiments`."""
         self._tell("flush")
         reply = self._process.stdout.readline() if self._process.stdout else b""
         self._busy = False

@@ -37,7 +37,7 @@ def versions() -> dict[str, str]:
 
 
 def code_versions(targets: Iterable[str]) -> dict[str, str]:
-    """For each `_target_` from elsewhere, already imported: its package's version, or a digest of its module."""
+    """For each `_target_` from elsewhere, already imported: its version and its module's digest."""
     found = {}
     for target in targets:
         package, module = target.partition(".")[0], target

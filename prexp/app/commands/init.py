@@ -26,7 +26,5 @@ def main(arguments: list[str]) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(files("prexp.app").joinpath("templates", template).read_bytes())
         print(f"Created {path}")
-    print(
-        "\nIn that folder, `prexp experiment=my_study` runs as it is. Then put your file's path in my_data.yaml."
-    )
+    print("\nIn that folder, `prexp experiment=my_study` runs as it is. Then name your file in my_data.yaml.")
     return 0

@@ -1,4 +1,4 @@
-"""Runs a job, or a whole sweep, again from its record. It exits with 0 only if the predictions are the same."""
+"""Runs a job, or a whole sweep, again from its record. It exits with 0 only if it is identical."""
 
 from typing import TYPE_CHECKING
 

@@ -75,11 +75,17 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
     invocation = Invocation(study, specs, command, address, mirrors[0] if address else None, own_process=True)
     try:
         with terminal.progress_bar() as show:
-            invocation.run(lambda done, total: check_interrupted() or show(done, total))  # type: ignore[func-returns-value]
+
+            def progress(done: int, total: int) -> None:
+                check_interrupted()
+                show(done, total)
+
+            invocation.run(progress)
     except KeyboardInterrupt as interrupt:
         if invocation.done and invocation.folder:
             interrupt.add_note(
-                f"{len(invocation.done)} of {counted(len(specs), 'job')} are kept in {nearby(invocation.folder)}. "
+                f"{len(invocation.done)} of {counted(len(specs), 'job')} are kept "
+                f"in {nearby(invocation.folder)}. "
                 "To go on, run the same command with resume=true."
             )
         raise

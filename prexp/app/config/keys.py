@@ -17,7 +17,8 @@ def objection(config: dict[str, Any], key: str, adding: bool) -> str | None:
     for depth, part in enumerate(parts):
         owner = ".".join(parts[:depth])
         if owner in schema.LEARNER_GROUPS and node is None:
-            return f"this job has no {owner}. Choose one, as in {owner}={'kmeans' if owner == 'clusterer' else 'knn'}."
+            example = "kmeans" if owner == "clusterer" else "knn"
+            return f"this job has no {owner}. Choose one, as in {owner}={example}."
         if owner == GRID:
             return None
         node = dict(enumerate(node)) if isinstance(node, list) else node if isinstance(node, dict) else {}

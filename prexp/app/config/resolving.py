@@ -115,14 +115,16 @@ def _message(error: ValidationError, config: dict[str, Any]) -> str:
         return f"{key} has no value. Give it one, or choose an option of its group."
     if first["type"] == "union_tag_not_found":
         example = "file" if key == "dataset" else "kfold" if "splitter" in key else "none"
-        return f"{key} lacks the key {first['ctx']['discriminator']}. Begin its file with `defaults: [{example}, _self_]`."
+        tag = first["ctx"]["discriminator"]
+        return f"{key} lacks the key {tag}. Begin its file with `defaults: [{example}, _self_]`."
     wishes = dict.fromkeys(
         one["msg"].removeprefix("Input should be ")
         for one in problems
         if one["loc"][: len(path)] == first["loc"][: len(path)]
     )
     wish = " or ".join(list(wishes)[:3])
-    return f"{key}={_short(node)}: {'it should be ' if first['msg'].startswith('Input should be') else ''}{wish}."
+    opening = "it should be " if first["msg"].startswith("Input should be") else ""
+    return f"{key}={_short(node)}: {opening}{wish}."
 
 
 def _short(value: Any) -> str:

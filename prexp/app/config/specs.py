@@ -133,7 +133,8 @@ class Study:
                     "prexp has its own sweeper. Remove hydra/sweeper, and tune with selection=nested."
                 )
             self.multirun |= getattr(hydra.mode, "name", None) == "MULTIRUN"
-            params: Any = OmegaConf.to_container(hydra.sweeper).get("params") if self.multirun else None  # type: ignore[union-attr]
+            sweeper: Any = OmegaConf.to_container(hydra.sweeper)
+            params = sweeper.get("params") if self.multirun else None
             stored = [self._parse(f"{key}={value}") for key, value in (params or {}).items()]
             overrides = list({one.key: one for one in (*stored, *self._overrides)}.values())
             if not self.multirun and (swept := next((one for one in overrides if one.is_sweep), None)):
@@ -200,7 +201,8 @@ class Study:
         for key, values in grid.items():
             if key.partition(".")[0] not in SELECTABLE:
                 raise UsageError(
-                    f"selection.grid.{key}: a grid may hold only keys of {listing(SELECTABLE)}. Sweep others with -m."
+                    f"selection.grid.{key}: a grid may hold only keys of {listing(SELECTABLE)}. "
+                    "Sweep others with -m."
                 )
             if not isinstance(values, list) or not values:
                 raise UsageError(

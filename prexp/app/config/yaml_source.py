@@ -66,7 +66,7 @@ class YamlSource(FileConfigSource):
         except yaml.MarkedYAMLError as error:
             line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
             raise UsageError(
-                f"{file}{line}: {error.problem}. Indent with spaces, and put quotes around text with signs in it."
+                f"{file}{line}: {error.problem}. Indent with spaces, and quote text that has signs in it."
             ) from error
         except (yaml.YAMLError, OmegaConfBaseException) as error:
             raise UsageError(

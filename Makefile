@@ -1,0 +1,44 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# Without cached bytecode, every process spends seconds compiling the libraries.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint wheel soak bench
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.$(if $(filter-out nothing,$*),[$*])'
+	touch $@
+
+demo: $(VENV)/.with-nothing
+	$(BIN)/prexp -m dataset=digits classifier=knn classifier.k=1,3,5,8,10,12,15,20,50,100
+	$(BIN)/prexp -m experiment=cost_sweep
+	@echo "Next: . $(VENV)/bin/activate && prexp ui"
+
+test: $(VENV)/.with-dev
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+lint: $(VENV)/.with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check --quiet .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The built wheel, in an environment and a folder of its own.
+wheel: | $(BIN)/uv
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(BIN)/uv build --quiet --wheel --python $(BIN)/python --out-dir "$$away"; cd "$$away"; \
+	$(BIN)/uv venv --quiet --python $(BIN)/python env; \
+	$(BIN)/uv pip install --quiet --python env/bin/python prexp-*.whl; \
+	env/bin/prexp -m experiment=knn_sweep; env/bin/prexp init; env/bin/prexp experiment=my_study; \
+	test -s outputs/mlflow.db
+
+soak: $(VENV)/.with-dev
+	PREXP_KILLED_SWEEPS=30 $(BIN)/python -m pytest -q -n auto -k killed_and_resumed
+
+bench: $(VENV)/.with-bench
+	$(BIN)/python benchmarks/run.py $(ROWS)
