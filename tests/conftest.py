@@ -3,10 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 
 from prexp.app import api, cli
+from prexp.app.config.composer import Composer
+from prexp.app.config.specs import Study
+from prexp.app.plan import Plan
+from prexp.app.schedule import batches
 from prexp.tracking.address import quieten_mlflow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -53,3 +58,49 @@ def process(study):
         return subprocess.run(whole, capture_output=True, text=True, timeout=300, **options)
 
     return run
+
+
+@pytest.fixture
+def planned(study):
+    """The checked jobs of a sweep."""
+
+    def plan(*overrides, memo=None):
+        arguments = [str(override) for override in overrides]
+        return Plan.of(Study(Composer(), arguments, multirun=True).specs(), "test", memo)
+
+    return plan
+
+
+@pytest.fixture
+def assessed(planned):
+    """An assessment for each job of a sweep, with nothing drawn or stored."""
+
+    def assess(*overrides, memo=None):
+        plan, found = planned(*overrides, memo=memo), {}
+        for batch in batches(plan.jobs, range(len(plan.jobs)), 1):
+            predicted = plan.predict(batch.positions, slice(0, None), 1).by_recipe
+            for position in batch.positions:
+                job = plan.jobs[position]
+                prediction = predicted[job.recipes[0].key]
+                assert not isinstance(prediction, str), f"{plan.records[position].name}: {prediction}"
+                found[position] = job.work.task.assessment(job.work, job.judge, prediction)
+        return [found[position] for position in sorted(found)]
+
+    return assess
+
+
+@pytest.fixture
+def figures(assessed):
+    """One metric of each job of a sweep."""
+    return lambda metric, *overrides: [one.measures([metric])[metric].value for one in assessed(*overrides)]
+
+
+@pytest.fixture
+def saved(study):
+    """Saves columns as a CSV file, and gives the overrides that read it."""
+
+    def save(columns, name="data.csv"):
+        pd.DataFrame(columns).to_csv(study / name, index=False)
+        return ["dataset=file", f"dataset.path={name}"]
+
+    return save
