@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, StratifiedShuffleSplit
+from sklearn import model_selection
 
 from prexp.core import limits, schema
 from prexp.core.digests import derived_seed
@@ -109,12 +109,14 @@ def _folds(
     config: schema.KFold, strata: np.ndarray, units: np.ndarray | None, seed: int
 ) -> Iterator[np.ndarray]:
     if _smallest_stratum(strata, units) >= config.folds:
+        one_stratum = np.ptp(strata) == 0
         if config.shuffle:
-            folds = RepeatedStratifiedKFold(
-                n_splits=config.folds, n_repeats=config.repeats, random_state=seed
+            repeated = (
+                model_selection.RepeatedKFold if one_stratum else model_selection.RepeatedStratifiedKFold
             )
+            folds = repeated(n_splits=config.folds, n_repeats=config.repeats, random_state=seed)
         else:
-            folds = StratifiedKFold(config.folds)
+            folds = model_selection.StratifiedKFold(config.folds)
         yield from (test for _, test in folds.split(strata, strata))
         return
     random = np.random.RandomState(seed) if config.shuffle else None
@@ -130,6 +132,10 @@ def _holdouts(
     key: str,
 ) -> Iterator[np.ndarray]:
     rows, repeats = len(strata), getattr(config, "repeats", 1)
+    if config.test_size > 1 and config.test_size % 1:
+        raise UsageError(
+            f"{key}.test_size={config.test_size:g} is neither a share below 1 nor a whole number of rows."
+        )
     size = math.ceil(config.test_size * rows) if config.test_size < 1 else int(config.test_size)
     if size >= rows:
         raise UsageError(
@@ -139,7 +145,8 @@ def _holdouts(
     if not getattr(config, "shuffle", True):
         yield _last_rows(rows, size, units, key)
     elif _smallest_stratum(strata, units) >= 2 and len(np.unique(strata)) <= min(size, rows - size):
-        splitter = StratifiedShuffleSplit(repeats, test_size=size, random_state=seed)
+        shuffler = model_selection.StratifiedShuffleSplit if np.ptp(strata) else model_selection.ShuffleSplit
+        splitter = shuffler(repeats, test_size=size, random_state=seed)
         yield from (np.sort(test) for _, test in splitter.split(strata, strata))
     else:
         random = np.random.RandomState(seed)
