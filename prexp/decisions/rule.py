@@ -11,7 +11,7 @@ from prexp.core.errors import UsageError, listing
 from prexp.core.prediction import REJECT, Prediction
 from prexp.decisions.costs import Costs, label_order, make_costs
 
-# Risks closer than this, relative to the largest cost, are equal: rounding noise must not break a tie.
+# Risks closer than this, relative to the terms that they sum, are equal: rounding noise must not break a tie.
 TIE = 1e-12
 
 
@@ -57,12 +57,17 @@ class Rule:
         return weighted / weighted.sum(axis=1, keepdims=True), np.broadcast_to(self.priors, trained.shape)
 
     def _least_risk(self, posteriors: np.ndarray, weights: np.ndarray) -> Decisions:
-        risks = 1 - posteriors if self.costs.zero_one else (posteriors * weights) @ self.costs.matrix
-        least = risks.min(axis=1)
-        noise = TIE * np.abs(risks).max(axis=1)
-        best = np.argmax(risks <= (least + noise)[:, None], axis=1)
+        if self.costs.zero_one:
+            risks, noise = 1 - posteriors, np.broadcast_to(TIE, posteriors.shape)
+        else:
+            weighted = posteriors * weights
+            # Each decision has its own noise, or one prohibitive cost would make all the others tie.
+            risks, noise = weighted @ self.costs.matrix, weighted @ (TIE * np.abs(self.costs.matrix))
+        rows, lowest = np.arange(len(risks)), risks.argmin(axis=1)
+        least, least_noise = risks[rows, lowest], noise[rows, lowest]
+        best = np.argmax(risks - noise <= (least + least_noise)[:, None], axis=1)
         price = np.inf if self.costs.reject is None else self.costs.reject
-        return Decisions(posteriors, np.where(price < least - noise, REJECT, best), best, -least)
+        return Decisions(posteriors, np.where(price < least - least_noise, REJECT, best), best, -least)
 
 
 def make_rule(cost: schema.Cost, decision: schema.Decision, classes: Sequence[str]) -> Rule:
