@@ -61,6 +61,7 @@ class RankedScores:
 
     pooled: list[Ranking]
     areas: np.ndarray
+    supports: np.ndarray  # the size of each class, for each row of `areas`
     by_fold: bool  # False where some fold lacks a class, so that `areas` has one row, the pooled one
 
     @classmethod
@@ -73,16 +74,16 @@ class RankedScores:
             areas = [
                 [Ranking.of(score[fold], member[fold]).areas() for score, member in columns] for fold in folds
             ]
-            return cls(pooled, np.array(areas), True)
-        return cls(pooled, np.array([[ranking.areas() for ranking in pooled]]), len(folds) == 1)
+            return cls(pooled, np.array(areas), np.array([members[fold].sum(axis=0) for fold in folds]), True)
+        areas = [[ranking.areas() for ranking in pooled]]
+        return cls(pooled, np.array(areas), members.sum(axis=0, keepdims=True), len(folds) == 1)
 
     def measures(self, classes: Sequence[str], positive: int | None) -> Measures:
-        support = np.array([ranking.hits[-1] if ranking.defined else 0 for ranking in self.pooled])
         measures = {}
         for name, areas in zip(AREAS, np.moveaxis(self.areas, 2, 0), strict=True):
             measures[name] = self._over_folds(defined_mean(areas) if positive is None else areas[:, positive])
             measures[f"{name}_macro"] = self._over_folds(defined_mean(areas))
-            measures[f"{name}_weighted"] = self._over_folds(defined_mean(areas, support))
+            measures[f"{name}_weighted"] = self._over_folds(defined_mean(areas, self.supports))
             means = defined_mean(areas.T)
             measures |= {f"class/{label}/{name}": Measure(float(means[i])) for i, label in enumerate(classes)}
         return measures
@@ -99,7 +100,9 @@ def micro_areas(scores: np.ndarray, members: np.ndarray, folds: Sequence[slice])
 
 def error_reject_curve(confidence: np.ndarray, wrong: np.ndarray) -> Points:
     """Reject rate and error rate, both as shares of all rows, as the least confident rows are rejected."""
-    levels, counts = np.unique(confidence.round(12), return_counts=True)
-    errors_rejected = np.searchsorted(np.sort(confidence[wrong].round(12)), levels, "right")
+    # Rounded relative to the largest, since costs and margins come in any unit.
+    confidence = np.ldexp(confidence, -np.frexp(np.abs(confidence).max())[1]).round(12)
+    levels, counts = np.unique(confidence, return_counts=True)
+    errors_rejected = np.searchsorted(np.sort(confidence[wrong]), levels, "right")
     errors = np.count_nonzero(wrong) - np.append(0, errors_rejected)
     return np.append(0, np.cumsum(counts)) / len(wrong), errors / len(wrong)

@@ -12,8 +12,10 @@ def residual_measures(truth: np.ndarray, prediction: Prediction) -> Measures:
 
     residuals = truth - prediction.scores[:, 0]
     squares = means(residuals**2)
-    within_split = truth - prediction.split_means(truth)[prediction.splits]
-    variances = np.append(truth.var(), prediction.split_means(within_split**2))
+    # Measured from one of its own values, a constant truth has no variance, not even by rounding.
+    shifted = truth - truth[np.cumsum(prediction.sizes) - prediction.sizes][prediction.splits]
+    within_split = shifted - prediction.split_means(shifted)[prediction.splits]
+    variances = np.append((truth - truth[0]).var(), prediction.split_means(within_split**2))
     return {
         "rmse": pooled_and_folds(np.sqrt(squares)),
         "mse": pooled_and_folds(squares),
