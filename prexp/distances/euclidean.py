@@ -1,6 +1,9 @@
 """Exact Euclidean neighbours. Fast arithmetic only screens candidates; float64 differences rank them."""
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from prexp.core.matrices import blocks, row_fingerprints
@@ -92,6 +95,40 @@ class EuclideanSearch:
         return rank(owners, rows, distances, self.k)
 
 
+class SparseEuclideanSearch:
+    """The same for sparse rows. The product ranks them too, but for pairs where it cancels."""
+
+    def __init__(self, reference: Any, k: int) -> None:
+        self.k, self._reference = k, reference
+        self._doubled_columns = (-2 * reference).T.tocsr()
+        self._norms = _squared_norms(reference)
+        self._longest = np.diff(reference.indptr).max()
+
+    def __call__(self, queries: Any) -> Neighbours:
+        queries = sparse.csr_matrix(queries)
+        return stacked([self._search(queries[block]) for block in blocks(queries.shape[0], len(self._norms))])
+
+    def _search(self, queries: Any) -> Neighbours:
+        """The product gives D to within g (|q|² + |x|²), which is at most g (3 |q|² + 2 D)."""
+        norms = _squared_norms(queries)
+        rough = (queries @ self._doubled_columns).toarray()
+        rough += self._norms
+        error = (self._longest + np.diff(queries.indptr) + 8) * np.finfo(float).eps
+        slack = 3 * error * norms
+        bounds = (kth_bound(rough, self.k) + norms + slack) * (1 + 5 * error + TIE) + slack
+        owners, rows = within(rough, bounds - norms)
+        distances = rough[owners, rows] + norms[owners]
+        cancelled = np.flatnonzero(distances < (norms[owners] + self._norms[rows]) / 4)
+        for block in blocks(len(cancelled), self._longest + np.diff(queries.indptr).max()):
+            pairs = cancelled[block]
+            distances[pairs] = _squared_norms(queries[owners[pairs]] - self._reference[rows[pairs]])
+        return rank(owners, rows, distances, self.k)
+
+
+def _squared_norms(rows: Any) -> np.ndarray:
+    return rows.multiply(rows) @ np.ones(rows.shape[1])
+
+
 def _without_surplus_copies(reference: np.ndarray, k: int) -> np.ndarray:
     """Only the first k copies of a row can ever be neighbours; data with few distinct rows has many more."""
     everything = np.arange(len(reference))
@@ -102,5 +139,9 @@ def _without_surplus_copies(reference: np.ndarray, k: int) -> np.ndarray:
     if not (ordered[k:] == ordered[:-k]).any():
         return everything
     order = np.argsort(prints, kind="stable")
-    later = np.flatnonzero(ordered[k:] == ordered[:-k]) + k
-    return np.delete(everything, order[later])
+    # Rows that differ may share a fingerprint, so a run of copies ends wherever the rows themselves differ.
+    starts = np.ones(len(order), bool)
+    for block in blocks(len(order) - 1, reference.shape[1], 1 << 16):
+        starts[1:][block] = (reference[order[1:][block]] != reference[order[:-1][block]]).any(axis=1)
+    earlier_copies = everything - np.maximum.accumulate(everything * starts)
+    return np.delete(everything, order[earlier_copies >= k])

@@ -75,6 +75,7 @@ class StructureDistance:
     library: str
     between: Callable[[np.ndarray, np.ndarray], np.ndarray]
     fault: Callable[[Any], str | None] = lambda _: None
+    cheap: bool = False  # so that repeating some pairs costs less than a call for each row
 
     def check(self, objects: np.ndarray) -> None:
         optional_library(self.library)
@@ -84,7 +85,7 @@ class StructureDistance:
 
 
 STRUCTURE_DISTANCES = {
-    "edit": StructureDistance("string", "rapidfuzz", _edit),
+    "edit": StructureDistance("string", "rapidfuzz", _edit, cheap=True),
     "dtw": StructureDistance("sequence", "dtaidistance", _dtw),
     "tree_edit": StructureDistance("string", "apted", _tree_edit, _check_tree),
     "graph_edit": StructureDistance("graph", "networkx", _graph_edit, _check_graph),
@@ -100,17 +101,26 @@ class Collection:
         self._tables: dict[str, np.ndarray] = {}
 
     def between(self, distance: str, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        compute = STRUCTURE_DISTANCES[distance].between
+        compute, cheap = STRUCTURE_DISTANCES[distance].between, STRUCTURE_DISTANCES[distance].cheap
         if len(self.objects) > _LARGEST_TABLE:
             return compute(self.objects[left], self.objects[right]).astype(float)
         if distance not in self._tables:
             self._tables = {distance: np.full((len(self.objects),) * 2, np.nan)}
+            np.fill_diagonal(self._tables[distance], 0)
         table = self._tables[distance]
-        missing = np.isnan(table[np.ix_(left, right)])
-        if missing.any():
-            rows, columns = left[missing.any(axis=1)], right[missing.any(axis=0)]
-            block = compute(self.objects[rows], self.objects[columns])
-            table[np.ix_(rows, columns)], table[np.ix_(columns, rows)] = block, block.T
+        rows, columns = np.unique(left), np.unique(right)
+        missing = np.isnan(table[np.ix_(rows, columns)])
+        needy_rows, needy_columns = missing.any(axis=1), missing.any(axis=0)
+        rows, columns = rows[needy_rows], columns[needy_columns]
+        # One call is fastest, but where only part of the block is missing it would repeat known pairs.
+        if len(rows) and (cheap or missing[np.ix_(needy_rows, needy_columns)].all()):
+            calls: Any = [(rows, columns)]
+        else:
+            calls = ((row, columns[np.isnan(table[row, columns])]) for row in rows[:, None])
+        for some, others in calls:
+            if len(others):
+                block = compute(self.objects[some], self.objects[others])
+                table[np.ix_(some, others)], table[np.ix_(others, some)] = block, block.T
         return table[np.ix_(left, right)]
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import euclidean_distances, manhattan_distances
+from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.preprocessing import normalize
 
 from prexp.core.matrices import blocks, dense
-from prexp.distances.euclidean import EuclideanSearch
+from prexp.distances.euclidean import EuclideanSearch, SparseEuclideanSearch
 from prexp.distances.ranking import Neighbours, smallest, stacked
 
 VECTOR_DISTANCES = ("euclidean", "manhattan", "mahalanobis", "cosine")
@@ -22,18 +22,13 @@ def vector_search(distance: str, reference: Any, k: int) -> Search:
     """A function from query rows to their k nearest reference rows."""
     if distance == "manhattan":
         if sparse.issparse(reference):
-            return _exhaustive(lambda queries: manhattan_distances(queries, reference), reference, k)
+            reference = reference.copy()  # scikit-learn sorts it in place
+            return _exhaustive(lambda queries: manhattan_distances(queries.copy(), reference), reference, k)
         return _exhaustive(lambda queries: cdist(dense(queries), reference, "cityblock"), reference, k)
     embed = _embedding(distance, reference)
     reference = embed(reference)
     if sparse.issparse(reference):
-        # The product's rounding error is relative to the rows' norms, not to their distance.
-        decimals = 12 - int(np.log10(max(1.0, reference.power(2).sum(axis=1).max())))
-        squared = _exhaustive(
-            lambda queries: euclidean_distances(queries, reference, squared=True).round(decimals),
-            reference,
-            k,
-        )
+        squared: Search = SparseEuclideanSearch(reference, k)
     else:
         exact = EuclideanSearch(reference, k)
         squared = lambda queries: exact(dense(queries))  # noqa: E731
@@ -79,12 +74,22 @@ def _embedding(distance: str, reference: Any) -> Callable[[Any], Any]:
     return lambda rows: rows
 
 
+def unit_rows(rows: Any) -> Any:
+    """Each row at length 1, or 0. Dividing by its largest entry first makes parallel rows equal."""
+    if sparse.issparse(rows):
+        rows = rows.copy()
+        rows.eliminate_zeros()
+        rows.data /= np.repeat(abs(rows).max(axis=1).toarray().ravel(), np.diff(rows.indptr))
+        return normalize(rows, copy=False)
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    return normalize(rows / np.where(largest > 0, largest, 1), copy=False)
+
+
 def _on_unit_sphere(rows: Any) -> Any:
     """A row of zeros gets an axis of its own, at right angles to every other row."""
+    rows = unit_rows(rows)
     empty = (np.asarray(abs(rows).sum(axis=1)).reshape(-1, 1) == 0).astype(float)
-    if sparse.issparse(rows):
-        return sparse.hstack([normalize(rows), empty], "csr")
-    return np.hstack([normalize(rows), empty])
+    return sparse.hstack([rows, empty], "csr") if sparse.issparse(rows) else np.hstack([rows, empty])
 
 
 def _exhaustive(distances: Callable[[Any], np.ndarray], reference: Any, k: int) -> Search:
