@@ -49,9 +49,9 @@ class Encoder:
     def _numbers(self, numbers: Any) -> Any:
         if sparse.issparse(numbers):
             # Not centred, which would fill the matrix.
-            values = np.where(np.isnan(numbers.data), self.fill[numbers.indices], numbers.data)
-            scaled = values / self.divisor[numbers.indices]
-            return sparse.csr_matrix((scaled, numbers.indices, numbers.indptr), numbers.shape)
+            scaled = _filled(numbers, self.fill)
+            scaled.data /= self.divisor[scaled.indices]
+            return scaled
         scaled = numbers - self.offset
         if np.isnan(scaled.sum()):
             np.copyto(scaled, self.fill - self.offset, where=np.isnan(scaled))
@@ -71,6 +71,15 @@ class Encoder:
         return sparse.csr_matrix((np.ones(row_ends[-1]), columns[known], row_ends), (len(categories), start))
 
 
+def _filled(numbers: Any, fill: np.ndarray) -> Any:
+    """A copy without gaps. It is sorted, since a library that sorted it in place would change later sums."""
+    filled = sparse.csr_matrix(numbers, dtype=float, copy=True)
+    filled.sort_indices()
+    gaps = np.isnan(filled.data)
+    filled.data[gaps] = fill[filled.indices[gaps]]
+    return filled
+
+
 def _commonest(codes: np.ndarray, most: int) -> np.ndarray:
     levels, counts = np.unique(codes, return_counts=True)
     return np.sort(levels[np.argsort(-counts, kind="stable")[:most]])
@@ -83,7 +92,10 @@ def _number_statistics(numbers: Any, scale: str) -> tuple[np.ndarray, np.ndarray
         from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
         mean, variance = map(np.nan_to_num, mean_variance_axis(numbers, axis=0))
-        extent = np.nan_to_num(np.abs(min_max_axis(numbers, axis=0, ignore_nan=True)).max(axis=0))
+        if np.isnan(numbers.data).any():
+            numbers = _filled(numbers, mean)
+            variance = mean_variance_axis(numbers, axis=0)[1]
+        extent = np.abs(min_max_axis(numbers, axis=0)).max(axis=0)
         divisor = {"standard": np.sqrt(variance), "minmax": extent, "none": np.ones(width)}[scale]
         return mean, np.zeros(width), np.where(divisor > 1e-12 * np.abs(mean), divisor, 1)
     mean = numbers.mean(axis=0)

@@ -1,13 +1,14 @@
 """Graphs as counts of their Weisfeiler-Lehman subtree patterns."""
 
+import json
 from collections import Counter
 from functools import lru_cache
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 
 from prexp.core.dataset import Graph
-from prexp.core.errors import optional_library
 
 
 class SubtreeCounts:
@@ -26,11 +27,18 @@ class SubtreeCounts:
 
 @lru_cache(maxsize=10_000)
 def _patterns(graph: Graph, rounds: int) -> Counter[str]:
-    patterns = Counter(f"0:{label}" for label in graph.labels)
-    if rounds:
-        networkx = optional_library("networkx")
-        hashes = networkx.weisfeiler_lehman_subgraph_hashes(
-            graph.network(), node_attr="label", iterations=rounds
-        )
-        patterns.update(f"{depth}:{code}" for codes in hashes.values() for depth, code in enumerate(codes, 1))
+    """networkx's hashes refuse Chinese labels, and confuse 1 next to 11 with 11 next to 1."""
+    neighbours: list[set[int]] = [set() for _ in graph.labels]
+    for one, other in graph.edges:
+        neighbours[one].add(other)
+        neighbours[other].add(one)
+    labels = list(graph.labels)
+    patterns = Counter(f"0:{label}" for label in labels)
+    for depth in range(1, rounds + 1):
+        subtrees = [
+            (label, sorted(labels[node] for node in nodes))
+            for label, nodes in zip(labels, neighbours, strict=True)
+        ]
+        labels = [blake2b(json.dumps(subtree).encode(), digest_size=16).hexdigest() for subtree in subtrees]
+        patterns.update(f"{depth}:{label}" for label in labels)
     return patterns

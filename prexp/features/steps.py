@@ -5,16 +5,18 @@ what the data has means all that it has.
 """
 
 import math
-import warnings
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from prexp.core import limits
+from prexp.core.errors import UsageError
+from prexp.core.matrices import dense
 
 _SIZE = Interval(Integral, 1, None, closed="left")
 
@@ -61,7 +63,10 @@ class Fisher(TransformerMixin, BaseEstimator):
         from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
         self._validate_params()
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        _, first, codes = np.unique(y, return_index=True, return_inverse=True)
+        if np.array_equal(X, X[first[codes]]):
+            raise UsageError("Fisher's directions need rows that differ within a class. Use preprocess=pca.")
         self.analysis_ = LinearDiscriminantAnalysis().fit(X, y)
         return self
 
@@ -85,14 +90,9 @@ class KBest(TransformerMixin, BaseEstimator):
         self.k = k
 
     def fit(self, X: Any, y: Any) -> Self:
-        from sklearn.feature_selection import f_classif, f_regression
-
         self._validate_params()
-        X, y = validate_data(self, X, y, accept_sparse="csr", multi_output=True)
-        statistic = f_regression if y.dtype.kind == "f" else f_classif
-        with warnings.catch_warnings(action="ignore"):  # constant columns are ordinary, and rank last
-            scores = [statistic(X, column)[0] for column in y.reshape(len(y), -1).T]
-        self.order_ = np.argsort(-np.nan_to_num(scores, nan=-1).max(axis=0), kind="stable")
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, multi_output=True)
+        self.order_ = np.argsort(-_explained_shares(X, y.reshape(len(y), -1)), kind="stable")
         return self
 
     def transform(self, X: Any) -> Any:
@@ -103,6 +103,36 @@ class KBest(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.input_tags.sparse = True
         return tags
+
+
+def _explained_shares(X: Any, targets: np.ndarray) -> np.ndarray:
+    """The most of each column's variance that a target explains, or -1 for a constant column.
+
+    It orders columns as F does. scikit-learn's F subtracts sums of squares, and so by rounding can be
+    hugely negative for a perfect column and infinite for a constant one.
+    """
+    rows, means = len(targets), np.asarray(X.mean(axis=0)).ravel()
+    if sparse.issparse(X):
+        from sklearn.utils.sparsefuncs import mean_variance_axis
+
+        X = sparse.csr_matrix(X)
+        totals = mean_variance_axis(X, axis=0)[1] * rows
+    else:
+        X = X - means
+        means, totals = X.mean(axis=0), np.einsum("ij,ij->j", X, X)
+    varies = np.ravel(dense(X.max(axis=0)) > dense(X.min(axis=0)))
+    explained = np.zeros(X.shape[1])
+    for target in targets.T:
+        # Orthonormal rows that span the target: itself, or the indicators of its classes.
+        if target.dtype.kind == "f":
+            centred = target - target.mean()
+            basis = sparse.csr_matrix(centred / (np.linalg.norm(centred) or 1))
+        else:
+            _, codes, sizes = np.unique(target, return_inverse=True, return_counts=True)
+            basis = sparse.csr_matrix((sizes[codes] ** -0.5, (codes, np.arange(rows))))
+        projections = dense(basis @ X) - np.outer(basis @ np.ones(rows), means)
+        explained = np.maximum(explained, np.einsum("ij,ij->j", projections, projections))
+    return np.divide(explained, totals, np.full(len(totals), -1.0), where=varies & (totals > 0))
 
 
 class Polynomial(TransformerMixin, BaseEstimator):

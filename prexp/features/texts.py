@@ -9,7 +9,8 @@ from scipy import sparse
 from prexp.core import schema
 
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-_LONGEST_WORD = 20
+# Characters a word, with its space. Single letters are symbols, which the word analyser would drop.
+_SHORTEST_WORD, _LONGEST_WORD = 2, 20
 
 
 class TextWeights:
@@ -39,6 +40,6 @@ def _has_words(texts: np.ndarray) -> bool:
     if np.mean([" " in text for text in sample]) < 0.1:
         return False
     joined = " ".join(sample)
-    return len(_UNSPACED_SCRIPT.findall(joined)) < len(joined) / 10 and len(joined) < _LONGEST_WORD * len(
-        joined.split()
-    )
+    words = len(joined.split())
+    spaced = len(_UNSPACED_SCRIPT.findall(joined)) < len(joined) / 10
+    return spaced and _SHORTEST_WORD * words < len(joined) < _LONGEST_WORD * words
