@@ -132,6 +132,8 @@ class HMM(PosteriorClassifier):
         self.chains_ = [self._chain(members) for members in self._by_class(sequences, codes)]
 
     def _chain(self, sequences: np.ndarray) -> Any:
+        if sum(map(len, sequences)) == 1:  # the library's first covariance needs two frames
+            sequences = sequences[[0, 0]]
         frames = (np.concatenate(sequences) - self.centre_) / self.spread_
         chain = optional_library("hmmlearn.hmm").GaussianHMM(
             min(self.states, len(np.unique(row_fingerprints(frames)))),

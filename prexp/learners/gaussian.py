@@ -75,7 +75,8 @@ class _Gaussian(PosteriorClassifier):
             return rows @ weights - np.einsum("ij,ji->i", self.means_, weights) / 2
         densities = []
         for mean, own, greatest in zip(self.means_, self.covariances_, self.greatest_blends_, strict=True):
-            share = greatest if blend == 1 and (shrinkage == 0 or np.trace(own) < _SINGULAR) else blend
+            unaided = blend > 1 - _SINGULAR and (shrinkage < _SINGULAR or np.trace(own) < _SINGULAR)
+            share = min(blend, greatest) if unaided else blend
             root = cholesky(_shrunk(share * own + (1 - share) * self.pooled_, shrinkage), lower=True)
             white = solve_triangular(root, (rows - mean).T, lower=True, check_finite=False)
             densities.append(-np.einsum("ij,ij->j", white, white) / 2 - np.log(np.diag(root)).sum())

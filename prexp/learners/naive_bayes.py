@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, softmax
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.utils._param_validation import StrOptions
 
@@ -37,7 +37,9 @@ class NaiveBayes(PosteriorClassifier):
         self.columns_ = np.flatnonzero(np.ptp(X, axis=0) > 0)
         X = X[:, self.columns_]
         if self.density == "gaussian" and len(self.columns_):
-            self.model_ = GaussianNB().fit(X, codes)
+            # scikit-learn's floor on variances follows the widest column, and would drown the narrow ones.
+            self.centre_, self.spread_ = X.mean(axis=0), X.std(axis=0)
+            self.model_ = GaussianNB().fit((X - self.centre_) / self.spread_, codes)
         else:
             self._fit_gamma(X, codes)
 
@@ -50,15 +52,24 @@ class NaiveBayes(PosteriorClassifier):
         means = class_means(X, codes)
         variances = class_means((X - means[codes]) ** 2, codes)
         variances = np.maximum(variances, _LEAST_VARIANCE_SHARE * X.var(axis=0))
-        self.shapes_, self.rates_ = means**2 / variances, means / variances
+        self.centre_, self.means_, self.shapes_ = X.mean(axis=0), means, means**2 / variances
 
     def _scores(self, X: Any) -> np.ndarray:
         X = X[:, self.columns_]
-        if self.model_ is not None:
-            return self.model_.predict_proba(X)
-        X = np.maximum(X + self.shift_, self.floor_)
-        constants = (self.shapes_ * np.log(self.rates_) - gammaln(self.shapes_)).sum(axis=1)
-        return self._posteriors(np.log(X) @ (self.shapes_ - 1).T - X @ self.rates_.T + constants)
+        if self.model_ is None:
+            return self._posteriors(self._gamma_log_densities(X))
+        if self.density == "gaussian":
+            X = (X - self.centre_) / self.spread_
+        return softmax(self.model_.predict_joint_log_proba(X), axis=1)
+
+    def _gamma_log_densities(self, X: np.ndarray) -> np.ndarray:
+        """Less log x, which all classes share. With x / mean = u v, no term grows with a column's offset."""
+        u, v = np.maximum(X + self.shift_, self.floor_) / self.centre_, self.centre_ / self.means_
+        shapes = self.shapes_
+        stirling = np.log(shapes / (2 * np.pi)) / 2 - 1 / (12 * shapes)
+        peaks = np.where(shapes > 1e4, stirling, shapes * (np.log(shapes) - 1) - gammaln(shapes))
+        constants = (shapes * (np.log(v) - (v - 1)) + peaks).sum(axis=1)
+        return (np.log(u) - (u - 1)) @ shapes.T - (u - 1) @ (shapes * (v - 1)).T + constants
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

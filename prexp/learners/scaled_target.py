@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import neural_network, svm
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 
 class _ScaledTarget:
     def fit(self, X: Any, y: Any) -> Self:
-        y = validate_data(self, y=y, y_numeric=True).astype(float)
+        y = check_array(validate_data(self, y=y), ensure_2d=False, dtype=np.float64, input_name="y")
         self.target_mean_, self.target_spread_ = y.mean(), y.std() or 1.0
         return super().fit(X, (y - self.target_mean_) / self.target_spread_)  # type: ignore[misc]
 

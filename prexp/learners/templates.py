@@ -3,9 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn.utils._param_validation import StrOptions
 
-from prexp.distances.vectors import VECTOR_DISTANCES
+from prexp.distances.vectors import VECTOR_DISTANCES, unit_rows
 from prexp.learners.base import COUNT, DiscriminantClassifier, class_means
 
 _USUAL_DIMENSIONS = 10
@@ -27,6 +29,11 @@ class NearestMean(DiscriminantClassifier):
         self.means_ = class_means(X, codes)
 
     def _scores(self, X: Any) -> np.ndarray:
+        if self.distance == "cosine":
+            return unit_rows(X) @ unit_rows(self.means_).T - 1
+        if not sparse.issparse(X):
+            # By differences, since a product cancels on rows far from the origin.
+            return -cdist(X, self.means_, "cityblock" if self.distance == "manhattan" else "euclidean")
         from sklearn.metrics import pairwise_distances
 
         return -pairwise_distances(X, self.means_, metric=self.distance, n_jobs=1)
@@ -51,7 +58,8 @@ class Subspace(DiscriminantClassifier):
         self.bases_ = []
         for rows, origin in zip(self._by_class(X, codes), self.origins_, strict=True):
             _, lengths, axes = np.linalg.svd(rows - origin, full_matrices=False)
-            self.bases_.append(axes[lengths > 1e-9 * np.abs(rows).max()])
+            rounding = max(rows.shape) * np.finfo(float).eps * np.linalg.norm(rows)
+            self.bases_.append(axes[lengths > rounding])
 
     def _scores(self, X: np.ndarray, dimensions: int | None) -> np.ndarray:
         size = min(dimensions or min(_USUAL_DIMENSIONS, X.shape[1] // 2), X.shape[1] - 1)
