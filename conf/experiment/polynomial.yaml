@@ -16,4 +16,4 @@ hydra:
   sweeper:
     params:
       preprocess.degree: 1,2,3,5,7,9,12
-      regressor.alpha: 0.000001,0.1
+      regressor.alpha: 0.000001,1.0

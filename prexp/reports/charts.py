@@ -105,12 +105,19 @@ def _axes(chart: Chart) -> tuple[Axis, Axis]:
             ]
         )
     )
+    figures = np.concatenate([series.y for series in chart.series])
+    figures, are_figures = figures[np.isfinite(figures)], all(one.style == "markers" for one in chart.series)
+    # One job that diverges must not flatten all the others.
+    if are_figures and len(figures) > 2 and figures.min() > 0 and figures.max() > 20 * np.median(figures):
+        powers = 10.0 ** np.arange(np.floor(np.log10(figures.min())), np.log10(figures.max()) + 1)
+        marks = powers[:: -(-len(powers) // 8)]
+        y = Axis((powers[0], powers[-1]), tuple(marks), tuple(f"{mark:g}" for mark in marks), "log")
     if names := chart.x_names:
         ticks = range(0, len(names), -(-len(names) // _MOST_NAMES))
         return Axis(
             (-0.5, len(names) - 0.5), tuple(ticks), tuple(shortened(names[tick], 34) for tick in ticks)
         ), y
-    swept = np.unique(x) if all(series.style in ("markers", "guide") for series in chart.series) else x[:0]
+    swept = np.unique(x) if are_figures else x[:0]
     if len(swept) > 2 and swept[0] > 0 and swept[-1] >= 20 * swept[0] and np.median(swept) < swept[-1] / 3:
         places = np.log(swept / swept[0]) / np.log(swept[-1] / swept[0])
         spaced = [0]
@@ -156,7 +163,7 @@ def _frame(title: str, x_label: str, y_label: str, x: Axis, y: Axis, legend: flo
         (left, 0.55 + upright * 0.07 * longest, legend, 0.35),
     )
     frame.label(title, x_label, y_label)
-    frame.axes.set(xscale=x.scale, xlim=x.limits, ylim=y.limits)
+    frame.axes.set(xscale=x.scale, yscale=y.scale, xlim=x.limits, ylim=y.limits)
     frame.axes.minorticks_off()
     frame.axes.set_xticks(
         x.ticks, x.labels, family=families(*x.labels), rotation=90 * upright, size=TEXT_SIZE - 1.5 * upright

@@ -39,7 +39,7 @@ def draw_counts(matrix: Counts) -> bytes:
 
 def _cell(count: int) -> float:
     """In inches."""
-    return float(np.clip(0.2 * count + 1.6, 2.4, 8.5)) / count
+    return float(np.clip(0.2 * count + 1.6, 2.7, 8.5)) / count
 
 
 @lru_cache(maxsize=8)

@@ -195,19 +195,15 @@ def sweep_displays(verdict: Verdict) -> dict[str, Display]:
 
 
 def _against_setting(records: Sequence[JobRecord], metrics: Sequence[str]) -> Chart:
+    # Under leave-one-out the spread is that of single rows, and would hide the means.
+    spread = records if len(metrics) == 1 and all(one.splits.method != "loo" for one in records) else ()
     charts = [
         swept_chart(
-            "Each job's figure (± sd over splits)"
-            if any(metric in one.spreads for one in records)
-            else "Each job's figure",
+            f"{metric} of each job" + " (± sd over splits)" * any(metric in one.spreads for one in spread),
             metric,
             [one.varied or {"job": one.name} for one in records],
             [one.metrics.get(metric) for one in records],
-            # One row's loss is no estimate, and its spread over rows would hide the means.
-            [
-                0 if one.splits.method == "loo" or len(metrics) > 1 else one.spreads.get(metric, 0)
-                for one in records
-            ],
+            [one.spreads.get(metric, 0) if spread else 0 for one in records],
         )
         for metric in metrics
     ]

@@ -1,6 +1,6 @@
 """Sets keys in a composed config, and knows which keys a config can have."""
 
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from prexp.core import schema
 from prexp.core.errors import suggestion
@@ -42,7 +42,7 @@ def objection(config: dict[str, Any], key: str, adding: bool) -> str | None:
 
 def _section(annotation: Any, node: Any) -> type[schema.Section] | None:
     """The model that describes the node, of those that its field allows."""
-    for model in (annotation, *get_args(annotation)):
+    for model in () if get_origin(annotation) is dict else (annotation, *get_args(annotation)):
         if isinstance(model, type) and issubclass(model, schema.Section):
             tags = [
                 name

@@ -105,10 +105,7 @@ def _message(error: ValidationError, config: dict[str, Any]) -> str:
             node = node.get(part)
     key, cause = ".".join(path), first.get("ctx", {}).get("error")
     if isinstance(cause, schema.UnknownKey):
-        misplaced = " If it comes from an experiment's file, begin that with `# @package _global_`." * (
-            cause.key == "experiment"
-        )
-        return f"{key}.{cause.key}: {cause}{misplaced}".lstrip(".")
+        return f"{key}.{cause.key}: {cause}".lstrip(".")
     if cause is not None:
         return f"{key}: {cause}.".lstrip(": ")
     if first["type"] == "missing":

@@ -12,7 +12,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from prexp.app.config import keys
-from prexp.app.config.composer import Composed, Composer
+from prexp.app.config.composer import INNER_SPLITTER, Composed, Composer
 from prexp.app.config.overrides import Override, parse
 from prexp.app.config.resolving import checked, resolved, without_secrets
 from prexp.core import limits, schema
@@ -67,7 +67,7 @@ class Study:
         overrides = [self._parse(text) for text in own]
         self._folders = {one.key: one.values[0] for one in overrides if one.key in _FOLDERS}
         self._overrides = [one for one in overrides if one.key not in _FOLDERS]
-        self.first_groups = {one.key: one.values[0] for one in self._overrides if composer.is_group(one.key)}
+        self.first_groups = self._groups([Setting(one, one.values[0]) for one in self._overrides])
         self._objections: dict[str, str | None] = {}
 
     @property
@@ -150,14 +150,25 @@ class Study:
             for values in product(*choices):
                 yield list(map(Setting, overrides, values))
 
+    def _groups(self, settings: Sequence[Setting]) -> dict[str, Any]:
+        groups = {one.override.key: one.value for one in settings if self.composer.is_group(one.override.key)}
+        if any(
+            override.key == "selection" and override.is_sweep and value == "none"
+            for override, value in settings
+        ):
+            groups.pop(INNER_SPLITTER, None)
+        return groups
+
     def _build(self, settings: Sequence[Setting]) -> tuple[dict[str, Any], dict[str, str], list[Setting]]:
         """The config, the groups' options, and the settings that this job has a use for."""
-        groups = {one.override.key: one.value for one in settings if self.composer.is_group(one.override.key)}
-        if groups.get("selection") == "none" and any(
-            one.override.key == "selection" and one.override.is_sweep for one in settings
-        ):
-            groups.pop("selection.splitter", None)
+        groups = self._groups(settings)
         composed = self.composer.compose(groups)
+        for group in self.composer.groups:
+            if isinstance(option := composed.config.get(group), str):
+                raise UsageError(
+                    f"In a file, `{group}: {option}` does not choose an option. "
+                    f"Write `- override /{group}: {option}` under `defaults:`."
+                )
         chosen = [group for group in schema.LEARNER_GROUPS if groups.get(group)]
         if len(chosen) > 1:
             raise UsageError(f"A job has one learner, and this has a {' and a '.join(chosen)}. Remove one.")

@@ -72,6 +72,7 @@ class YamlSource(FileConfigSource):
             raise UsageError(
                 f"{file} cannot be read: {str(error).splitlines()[0]}. Write a literal ${{ as \\${{."
             ) from error
-        return ConfigResult(
-            self.provider, f"{self.scheme()}://{self.path}", config, self._get_header_dict(text)
-        )
+        header = self._get_header_dict(text.lstrip().removeprefix("---"))
+        if config_path.startswith("experiment/"):  # of no use in any other package
+            header["package"] = header["package"] or "_global_"
+        return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, header)

@@ -1,0 +1,40 @@
+"""The benchmark's synthetic files, which both sides read."""
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+
+
+def table(folder, rows, columns, classes):
+    path = folder / f"table_{rows}_{columns}_{classes}.npz"
+    if not path.exists():
+        X, y = make_classification(
+            rows, columns, n_informative=columns // 3, n_classes=classes, random_state=0
+        )
+        np.savez(path, X=X, y=y)
+    return path
+
+
+def sequences(folder, count=600):
+    """Two channels, of 60 to 120 steps, as a long table."""
+    random, parts = np.random.default_rng(0), []
+    for series in range(count):
+        phase = np.sort(random.random(random.integers(60, 121))) * (5 + series % 3)
+        u, v = random.normal([np.sin(phase), np.cos(phase)], 1.0).round(3)
+        parts.append(pd.DataFrame({"series": series, "u": u, "v": v, "label": f"class {series % 3}"}))
+    pd.concat(parts).to_csv(path := folder / "sequences.csv", index=False)
+    return path
+
+
+def strings(folder, count=3000, length=300):
+    """Mutated copies of three ancestors."""
+    random, letters = np.random.default_rng(0), np.array(list("acgt"))
+    ancestors = random.choice(letters, (3, length))[np.arange(count) % 3]
+    mutated = np.where(
+        random.random(ancestors.shape) < 0.68, random.choice(letters, ancestors.shape), ancestors
+    )
+    frame = pd.DataFrame(
+        {"dna": ["".join(row) for row in mutated], "label": [f"class {row % 3}" for row in range(count)]}
+    )
+    frame.to_csv(path := folder / "strings.csv", index=False)
+    return path
