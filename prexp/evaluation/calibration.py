@@ -52,10 +52,13 @@ class Calibrator:
 
     def _margins(self, scores: np.ndarray) -> np.ndarray:
         scores = self._discriminants(scores)
-        if not self.exclusive:
-            return scores
-        second, first = np.split(np.partition(scores, -2, axis=1)[:, -2:], 2, axis=1)
-        return scores - np.where(scores == first, second, first)
+        return leads(scores) if self.exclusive else scores
+
+
+def leads(discriminants: np.ndarray) -> np.ndarray:
+    """Each class's lead over the best other. Unlike a discriminant, it can be compared from row to row."""
+    second, first = np.split(np.partition(discriminants, -2, axis=1)[:, -2:], 2, axis=1)
+    return discriminants - np.where(discriminants == first, second, first)
 
 
 def _sigmoid(margins: np.ndarray, members: np.ndarray) -> np.ndarray:

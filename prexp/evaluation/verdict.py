@@ -38,7 +38,10 @@ def verdict(records: Sequence[JobRecord], losses: Losses, metric: str | None = N
     ]
     if any(len(contest.standings) > 1 for contest in found):
         sentences.append(_OPTIMISM)
-    if len({contest.standings[0].record.cost_digest for contest in found}) > 1:
+    firsts = [contest.standings[0].record for contest in found]
+    if len({(one.data.problem, one.cost_digest) for one in firsts}) > len(
+        {one.data.problem for one in firsts}
+    ):
         sentences.insert(0, "Jobs charged under different costs are not ranked against each other.")
     overall, ranks = _across_data_sets(found)
     return Verdict(records, found, overall + sentences, ranks)

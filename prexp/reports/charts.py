@@ -96,17 +96,12 @@ def _axes(chart: Chart) -> tuple[Axis, Axis]:
         )
     x = np.concatenate([series.x for series in chart.series])
     reaches = [0 if series.spread is None else np.nan_to_num(series.spread) for series in chart.series]
-    y = _number_axis(
-        np.concatenate(
-            [
-                one.y + side * reach
-                for one, reach in zip(chart.series, reaches, strict=True)
-                for side in (-1, 1)
-            ]
-        )
+    ends = np.concatenate(
+        [one.y + side * reach for one, reach in zip(chart.series, reaches, strict=True) for side in (-1, 1)]
     )
     figures = np.concatenate([series.y for series in chart.series])
     figures, are_figures = figures[np.isfinite(figures)], all(one.style == "markers" for one in chart.series)
+    y = _number_axis(np.clip(ends, 0, 1) if ((figures >= 0) & (figures <= 1)).all() else ends)
     # One job that diverges must not flatten all the others.
     if are_figures and len(figures) > 2 and figures.min() > 0 and figures.max() > 20 * np.median(figures):
         powers = 10.0 ** np.arange(np.floor(np.log10(figures.min())), np.log10(figures.max()) + 1)

@@ -141,3 +141,10 @@ def test_a_distance_is_computed_once_for_all_folds_and_all_k(assessed, monkeypat
     )
     assessed("dataset=strings", "dataset.rows=100", "classifier.distance=edit", "classifier.k=1,3,5")
     assert sum(pairs) == (100**2 - 5 * 20**2) / 2
+
+
+def test_discriminants_rank_rows_by_their_lead_and_not_by_their_distance(assessed):
+    (one,) = assessed("dataset=breast_cancer", "classifier=nearest_mean", "splitter=holdout")
+    lead = one.prediction.scores[:, 1] - one.prediction.scores[:, 0]
+    assert values(one, "roc_auc") == [pytest.approx(metrics.roc_auc_score(one.truth, lead))]
+    assert values(one, "roc_auc")[0] > 0.95

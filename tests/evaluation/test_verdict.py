@@ -77,7 +77,7 @@ def test_jobs_under_other_costs_or_on_other_splits_are_not_compared(judged):
 def test_several_data_sets_get_ranks_and_a_diagram(judged, study):
     verdict, _ = judged("dataset=iris,wine,breast_cancer", "classifier=lda,majority,nearest_mean")
     assert verdict.ranks.names[-1] == "majority" and verdict.ranks.mean_ranks[-1] == 3
-    assert "Friedman" in verdict.sentences[0]
+    assert "Friedman" in verdict.sentences[0] and "costs" not in " ".join(verdict.sentences)
     assert list(study.glob("outputs/*/critical_difference.png"))
 
 

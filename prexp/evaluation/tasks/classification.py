@@ -13,6 +13,7 @@ from prexp.core.errors import UsageError
 from prexp.core.labels import positive_class
 from prexp.core.prediction import REJECT, Prediction
 from prexp.decisions import Costs, Decisions, Rule, make_rule
+from prexp.evaluation.calibration import leads
 from prexp.evaluation.displays import Display
 from prexp.evaluation.tasks import class_displays
 from prexp.evaluation.tasks.base import Assessment, Columns, Judge, Task, labelled, number_grid
@@ -72,6 +73,13 @@ class ClassAssessment(Assessment):
         return self.work.task.members(self.dataset, self.prediction.rows)
 
     @cached_property
+    def evidence(self) -> np.ndarray:
+        """For each class, what ranks the rows."""
+        return (
+            leads(self.decisions.scores) if self.prediction.kind == "discriminant" else self.decisions.scores
+        )
+
+    @cached_property
     def scores_key(self) -> str:
         """Jobs that differ only in costs have the same scores, and so the same curves."""
         parts = (self.decisions.scores, self.truth, self.prediction.sizes, self.prediction.kind)
@@ -81,7 +89,7 @@ class ClassAssessment(Assessment):
     def ranked(self) -> RankedScores:
         return self.work.memo.get(
             ("ranked", self.scores_key),
-            lambda: RankedScores.of(self.decisions.scores, self.members, self.prediction.slices),
+            lambda: RankedScores.of(self.evidence, self.members, self.prediction.slices),
         )
 
     @cached_property
@@ -109,7 +117,7 @@ class ClassAssessment(Assessment):
     @cached_property
     def micro_areas(self) -> Measures:
         folds = self.prediction.slices if self.ranked.by_fold else [slice(None)]
-        return micro_areas(self.decisions.scores, self.members, folds) if self.areas else {}
+        return micro_areas(self.evidence, self.members, folds) if self.areas else {}
 
     @cached_property
     def probabilities(self) -> Measures:
@@ -152,8 +160,8 @@ class ClassAssessment(Assessment):
         if kind == "decisions":
             return names[self.truth], names[self.decisions.final]
         if positive is None:
-            return self.truth, self.decisions.scores
-        return (self.truth == positive).astype(int), self.decisions.scores[:, positive]
+            return self.truth, self.evidence
+        return (self.truth == positive).astype(int), self.evidence[:, positive]
 
     def truth_column(self) -> Any:
         return labelled(self.truth, self.dataset.classes)
