@@ -82,7 +82,7 @@ class Plan:
         outcomes = []
         for position in positions:
             job = self.jobs[position]
-            record = self.records[position].model_copy(update={"started": predicted.started})
+            record = self.records[position]
             predictions: list[Any] = [predicted.by_recipe[recipe.key] for recipe in job.recipes]
             with contained() as warned:
                 try:
@@ -94,6 +94,8 @@ class Plan:
                 dict((predicted.warnings + warned).most_common(5)),
                 now(),
             )
+            # Jobs that share work start together, and MLflow's table would list them in any order.
+            outcome.record.started = min(predicted.started + position, outcome.record.ended)
             outcomes.append(outcome)
         return outcomes
 
@@ -115,14 +117,18 @@ def contained(threads: int = 1) -> Iterator[Counter[str]]:
     def count(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
         warned[f"{category.__name__}: {' '.join(str(message).split())[:200]}"] += 1
 
-    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    quiet_before = logging.root.manager.disable
     with (
         warnings.catch_warnings(action="always"),
         _thread_pools().limit(limits=1),
         parallel_config("threading", n_jobs=threads),
     ):
         warnings.showwarning = count
-        yield warned
+        logging.disable(logging.WARNING)
+        try:
+            yield warned
+        finally:
+            logging.disable(quiet_before)
 
 
 def _data_facts(work: Work) -> DataFacts:

@@ -64,7 +64,12 @@ def _batch(jobs: Sequence[Job], positions: list[int], workers: int) -> Batch:
     )
     count = 1 if together else min(len(splits), _PARTS_A_WORKER * workers)
     ends = np.linspace(0, len(splits), count + 1).round().astype(int).tolist()
-    return Batch(positions, list(map(slice, ends, ends[1:])), all(map(uses_threads, learners)))
+    steps = [step.prototype for recipe in recipes for one in recipe.candidates for step in one.steps]
+    # A user's step might take the threads too, and give a result that depends on them.
+    threads = all(map(uses_threads, learners)) and all(
+        type(step).__module__.startswith("prexp.") for step in steps
+    )
+    return Batch(positions, list(map(slice, ends, ends[1:])), threads)
 
 
 def finishing_groups(jobs: Sequence[Job], batch: Batch, workers: int) -> list[list[int]]:

@@ -81,8 +81,6 @@ def check_learner(group: str, recipe: Recipe, work: Work) -> None:
 def check_preprocessing(recipe: Recipe, work: Work) -> None:
     if recipe.encoding.hog:
         check_hog(recipe.encoding.hog, work.dataset.inputs)
-    if work.dataset.inputs.kind == "graph":
-        optional_library("networkx")
     for step in recipe.steps:
         name = type(step.prototype).__name__
         if not hasattr(step.prototype, "transform") or not hasattr(step.prototype, "__sklearn_tags__"):

@@ -1,10 +1,13 @@
 """What any estimator takes, gives and can share, whether it declares it or is one of scikit-learn's."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
 from sklearn.base import is_classifier
+from threadpoolctl import threadpool_limits
 
 from prexp.core.prediction import ScoreKind
 from prexp.learners.base import Variant
@@ -17,6 +20,7 @@ _ENSEMBLES = {
     "AdaBoostClassifier": "n_estimators",
     "RandomForestClassifier": "n_estimators",
 }
+_THREADED_ROWS = 10_000
 
 
 def _library_name(estimator: Any) -> str:
@@ -42,7 +46,15 @@ def shared_params(estimator: Any) -> tuple[str, ...]:
 
 def uses_threads(estimator: Any) -> bool:
     """Whether joblib's threads speed it up and leave its result as it is."""
-    return isinstance(estimator, Neighbourly) or _library_name(estimator) == "RandomForestClassifier"
+    name = _library_name(estimator)
+    return isinstance(estimator, Neighbourly) or name.startswith(("RandomForestClassifier", "HistGradient"))
+
+
+def own_threads(estimator: Any, rows: int) -> AbstractContextManager[Any]:
+    """Boosting takes its threads from OpenMP, and gains from them only on much data."""
+    if _library_name(estimator).startswith("HistGradient") and rows >= _THREADED_ROWS:
+        return threadpool_limits(effective_n_jobs(None), "openmp")
+    return nullcontext()
 
 
 def vc_dimension(estimator: Any, columns: int) -> int | None:

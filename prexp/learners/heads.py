@@ -11,7 +11,7 @@ from prexp.core.labels import find_label
 from prexp.core.matrices import as_accepted_by
 from prexp.core.prediction import ScoreKind
 from prexp.learners.base import Variant
-from prexp.learners.capabilities import covering, outputs_each, score_kind
+from prexp.learners.capabilities import covering, outputs_each, own_threads, score_kind
 from prexp.learners.neighbours import KNN, KNNRegressor
 
 LABEL_STATES = ("0", "1")
@@ -29,7 +29,8 @@ class Head:
         return "value"
 
     def fit(self, X: Any, targets: Any) -> None:
-        self.estimator.fit(as_accepted_by(self.estimator, X), targets)
+        with own_threads(self.estimator, len(targets)):
+            self.estimator.fit(as_accepted_by(self.estimator, X), targets)
 
     def scores_each(self, X: Any) -> list[np.ndarray]:
         outputs = outputs_each(self.estimator, as_accepted_by(self.estimator, X), self.variants)

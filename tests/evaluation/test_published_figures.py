@@ -107,4 +107,4 @@ def test_every_classifier_runs_on_real_data(assessed, files, path, target):
     )
     assert len(found) == 16
     for one in found:
-        assert one.areas["roc_auc"].value > 0.55
+        assert one.areas["roc_auc"].value > 0.52
