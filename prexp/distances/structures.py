@@ -1,20 +1,25 @@
 """Distances between strings, sequences, trees and graphs. They need no fitting, so folds can share them."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from joblib import effective_n_jobs
+from threadpoolctl import threadpool_limits
 
 from prexp.core import limits
 from prexp.core.dataset import Graph
 from prexp.core.errors import UsageError, optional_library
 
+_THREADED_PAIRS = 2000
+
 
 def _edit(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     from rapidfuzz import distance, process
 
-    return process.cdist(left, right, scorer=distance.Levenshtein.distance)
+    return process.cdist(left, right, scorer=distance.Levenshtein.distance, workers=effective_n_jobs(None))
 
 
 def _dtw(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -23,7 +28,9 @@ def _dtw(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     block = ((0, len(left)), (len(left), len(left) + len(right)))
     # Series read from a file or a pickle may be read-only, which the library's C code refuses.
     series = [np.array(one, float, order="C") for one in (*left, *right)]
-    flat = dtw_ndim.distance_matrix(series, block=block, compact=True, use_c=True, parallel=False)
+    threads = effective_n_jobs(None) if len(left) * len(right) > _THREADED_PAIRS else 1
+    with threadpool_limits(threads, "openmp") if threads > 1 else nullcontext():
+        flat = dtw_ndim.distance_matrix(series, block=block, compact=True, use_c=True, parallel=threads > 1)
     return np.array(flat).reshape(len(left), len(right))
 
 

@@ -68,8 +68,9 @@ class Neighbourly(Learner):
 
         first, *rest = blocks(X.shape[0], 1, _QUERIES_AT_ONCE)
         parts = [score(first)]  # alone, since it makes what the search keeps for the others
-        with ThreadPoolExecutor(effective_n_jobs(None) if self.takes == "vectors" else 1) as threads:
-            parts += threads.map(score, rest)
+        with ThreadPoolExecutor(effective_n_jobs(None)) as threads:
+            # The libraries for structures have threads of their own.
+            parts += (threads.map if self.takes == "vectors" else map)(score, rest)
         return [np.concatenate(scores) for scores in zip(*parts, strict=True)]
 
     def _search(self, k: int) -> Search:

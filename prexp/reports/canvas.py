@@ -6,10 +6,11 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
+from matplotlib import colormaps, font_manager
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
@@ -33,6 +34,7 @@ COLOURS = (
     "#b2b200",
     "#11555f",
 )
+SHADES = "Blues"
 STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
@@ -123,7 +125,7 @@ class Frame:
         self.axes.set_xlabel(shortened(x_label, 60), family=font)
         self.axes.set_ylabel(shortened(y_label, 55), family=font)
 
-    def png(self, artists: Iterable[Artist] = ()) -> bytes:
+    def png(self, artists: Iterable[Artist] = (), any_colour: bool = False) -> bytes:
         if self._background is None:
             self.canvas.draw()
             self._background = self.canvas.copy_from_bbox(self.figure.bbox)
@@ -131,10 +133,19 @@ class Frame:
         for artist in artists:
             artist.set_figure(self.figure)
             artist.draw(self.canvas.get_renderer())
-        return as_png(self.canvas)
+        image, file = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB"), io.BytesIO()
+        if not any_colour:
+            image = image.quantize(palette=_palette(), dither=Image.Dither.NONE)
+        image.save(file, "png", compress_level=1, dpi=(DPI, DPI))
+        return file.getvalue()
 
 
-def as_png(canvas: FigureCanvasAgg) -> bytes:
-    pixels, file = np.asarray(canvas.buffer_rgba()), io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=1, dpi=(DPI, DPI))
-    return file.getvalue()
+@cache
+def _palette() -> Image.Image:
+    """Each colour's blends with white. With a palette, a PNG is much smaller and quicker to write."""
+    inks = [(to_rgb(colour), 15) for colour in COLOURS] + [((0, 0, 0), 23)]
+    blends = [np.linspace(ink, 1, steps, endpoint=False) for ink, steps in inks]
+    colours = np.vstack([(1, 1, 1), *blends, colormaps[SHADES](np.linspace(0.08, 0.93, 80))[:, :3]])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette((colours * 255).round().astype(np.uint8).tobytes())
+    return palette

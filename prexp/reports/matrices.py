@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.collections import QuadMesh
 
 from prexp.evaluation.displays import Counts
-from prexp.reports.canvas import TEXT_SIZE, Frame, families, lettering, shortened, text_width
+from prexp.reports.canvas import SHADES, TEXT_SIZE, Frame, families, lettering, shortened, text_width
 
 _MOST_NAMES = 60
 
@@ -20,7 +20,7 @@ def draw_counts(matrix: Counts) -> bytes:
     # The root, so that a rare confusion can still be told from none.
     shades = np.where(counts > 0, 0.08 + 0.85 * np.sqrt(shares), 0)
     corners = np.stack(np.meshgrid(*(np.arange(size + 1) - 0.5 for size in counts.shape[::-1])), axis=-1)
-    colours = np.where(counts.reshape(-1, 1) > 0, colormaps["Blues"](shades.ravel()), (0.98, 0.98, 0.98, 1))
+    colours = np.where(counts.reshape(-1, 1) > 0, colormaps[SHADES](shades.ravel()), (0.96, 0.96, 0.96, 1))
     artists: list[Artist] = [
         QuadMesh(corners, facecolors=colours, antialiased=False, linewidths=0, transform=frame.axes.transData)
     ]

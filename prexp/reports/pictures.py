@@ -1,6 +1,7 @@
 """Draws a gallery of images, and a critical-difference diagram."""
 
 import numpy as np
+from PIL import Image
 
 from prexp.evaluation.displays import Gallery, Ranks
 from prexp.reports.canvas import COLOURS, GREY, TEXT_SIZE, Frame, families, lettering, shortened, text_width
@@ -9,9 +10,6 @@ _ACROSS, _TILE = 6, 1.15
 
 
 def draw_gallery(gallery: Gallery) -> bytes:
-    from matplotlib.artist import Artist
-    from PIL import Image
-
     rows, pitch = -(-len(gallery.images) // _ACROSS), 1.25
     frame = Frame(_ACROSS * _TILE, rows * _TILE * pitch, (0.15, 0.05, 0.1, 0.4))
     frame.label(gallery.title, "", "")
@@ -31,8 +29,8 @@ def draw_gallery(gallery: Gallery) -> bytes:
         for line, text in enumerate(caption.split("\n", 1)):
             texts.append(shortened(text, 21))
             places.append((column + 0.5, row * pitch + 0.95 + 0.12 * line))
-    captions: Artist = lettering(texts, places, frame.axes.transData, TEXT_SIZE - 2, "black", True)
-    return frame.png([captions])
+    captions = lettering(texts, places, frame.axes.transData, TEXT_SIZE - 2, "black", True)
+    return frame.png([captions], any_colour=True)
 
 
 def draw_ranks(ranks: Ranks) -> bytes:
