@@ -34,8 +34,9 @@ def matrices(count, classes):
 
 def tracked(*overrides):
     """The peer under each of Hydra's two local launchers."""
-    script = (sys.executable, PEERS / "tracked.py", "store=STORE", *overrides)
-    return [script, (*script, "hydra/launcher=joblib")] if "-m" in overrides else [script]
+    script = (sys.executable, PEERS / "tracked.py", "store=STORE")
+    launchers = ([], ["hydra/launcher=joblib"]) if "-m" in overrides else ([],)
+    return [(*script, *launcher, *overrides) for launcher in launchers]
 
 
 def rows(folder, reference):

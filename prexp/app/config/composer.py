@@ -13,6 +13,7 @@ from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import _locate as locate
 from hydra._internal.utils import get_args_parser
+from hydra.core.object_type import ObjectType
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException
@@ -40,6 +41,14 @@ class Composed:
     whole: DictConfig
 
 
+class _Loader(ConfigLoaderImpl):
+    def get_group_options(
+        self, group_name: str, results_filter: Any = ObjectType.CONFIG, *_: Any, **__: Any
+    ) -> list[str]:
+        # Hydra's own copies the whole repository for each question, which makes --help take a second.
+        return self.repository.get_group_options(group_name, results_filter)
+
+
 class Composer:
     """Composes once for each choice of groups, since that takes far longer than a small job."""
 
@@ -58,7 +67,7 @@ class Composer:
         search_path.append("schema", "structured://")
         setup_globals()
         Plugins.instance().register(YamlSource)
-        self._loader = ConfigLoaderImpl(search_path)
+        self._loader = _Loader(search_path)
         self._composed: dict[Any, Composed] = {}
 
     @cached_property
@@ -92,7 +101,8 @@ class Composer:
 
     def _choice(self, group: str, option: Any) -> str:
         name = None if option is None else str(option).removesuffix(".yaml").removesuffix(".yml")
-        if name is not None and "/" not in name and name not in self.options(group):
+        elsewhere = "/" in str(name) or any("hydra.searchpath" in text for text in self.hydra_overrides)
+        if name is not None and not elsewhere and name not in self.options(group):
             hint = (
                 f" For a file, write dataset=file dataset.path={name}"
                 if group == "dataset" and "." in name
