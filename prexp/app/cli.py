@@ -14,6 +14,8 @@ from prexp.core.secrets import redacted
 
 SUBCOMMANDS = ("ui", "init", "inspect", "compare", "reproduce", "export", "predict", "sync")
 INTERRUPTED = 130
+# Loaded once joblib has started workers, which would outlive a sudden exit by minutes, or Dask is in use.
+_CLEAN_UP_AT_EXIT = ("joblib.externals.loky.backend.popen_loky_posix", "distributed")
 _signals: list[int] = []
 
 
@@ -29,7 +31,7 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
-    if sys.platform != "linux":
+    if sys.platform != "linux" or any(name in sys.modules for name in _CLEAN_UP_AT_EXIT):
         sys.exit(status)
     os._exit(status)  # everything is written, and unloading the libraries takes as long as a small job
 

@@ -1,8 +1,10 @@
 """One run or sweep, from its checked configs to its folder and its runs in MLflow."""
 
 import os
+import shlex
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,6 +13,7 @@ from joblib import cpu_count
 from omegaconf import OmegaConf
 
 from prexp.app import summarising
+from prexp.app.config.resolving import resolved
 from prexp.app.config.specs import Spec, Study
 from prexp.app.execution import Execution
 from prexp.app.finishing import Outcome, failed
@@ -55,9 +58,9 @@ class Invocation:
     def run(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
         outputs, sweep = Outputs.here(), new_sweep_id()
         plan = Plan.of(self.specs, sweep)
+        earlier, wanted = self._finished_before(plan, outputs), self.study.folder(sweep, self.specs[0])
         pool = self._pool(plan)
-        earlier = self._finished_before(plan, outputs)
-        self.folder = outputs.claim(sweep, self.study.folder(sweep, self.specs[0]))
+        self.folder = outputs.claim(sweep, wanted)
         self._archive = Archive(self.folder, Outbox(outputs, self.address.key) if self.address else None)
         record = self._sweep_record(plan, sweep)
         self._archive.keep_summary(record, {})
@@ -152,6 +155,10 @@ class Invocation:
             raise
         except Exception as error:
             problem += f" {reason(error)}"
+        finally:
+            # submitit leaves a pickle for each job, with all the data and what came from the environment.
+            for pickled in self._archive.folder.glob("hydra/**/*.pkl"):
+                pickled.unlink(missing_ok=True)
         self.done = {job.record.position: job for job in jobs_in(self._archive.folder)}
         for position in sorted(set(positions) - set(self.done)):
             self._keep(
@@ -172,7 +179,7 @@ class Invocation:
         self._archive.keep_summary(record, summarising.results_file(self.jobs, self.run_ids))
         if unsent := len(self.done) - len(self.run_ids) + (is_sweep and not outbox.run_id(record.id)):
             given = self.specs[0].recorded["tracking"].get("uri")
-            command = f"prexp sync tracking.uri={given}" if given else "prexp sync"
+            command = f"prexp sync tracking.uri={shlex.quote(given)}" if given else "prexp sync"
             self.tracking_problem = (
                 f"MLflow at {self.address} lacks {counted(unsent, 'run')}: {reply['problem']}. "
                 f"Nothing is lost. Once that is put right, run: {command}"
@@ -187,4 +194,6 @@ def _store(archive: Archive, outcome: Outcome) -> StoredJob:
 
 
 def _run_alone(plan: Plan, archive: Archive, position: int) -> None:
+    with suppress(UsageError):
+        resolved(plan.records[position].config)  # so that this process, too, knows which values to hide
     Execution(plan, Pool(plan, 1), partial(_store, archive)).run([position])

@@ -29,6 +29,11 @@ def remember_variable(name: str) -> None:
     remember(os.environ.get(name, ""), f"${{oc.env:{name}}}")
 
 
+def known() -> dict[str, str]:
+    """Each secret and what stands for it, for another process to `remember`."""
+    return dict(_known)
+
+
 def is_secret_key(key: str) -> bool:
     return bool(_SECRET_KEY.search(key))
 

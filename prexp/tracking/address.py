@@ -32,6 +32,10 @@ def quieten_mlflow() -> None:
         os.environ.pop(stray, None)
 
 
+def sqlite_uri(database: Path) -> str:
+    return _SQLITE + quote(database.as_posix(), "/:")
+
+
 @dataclass(frozen=True)
 class Address:
     uri: str
@@ -39,7 +43,7 @@ class Address:
 
     @classmethod
     def of(cls, given: str | None, outputs: Path) -> "Address":
-        uri = given or os.environ.get("MLFLOW_TRACKING_URI") or _SQLITE + quote(str(outputs / "mlflow.db"))
+        uri = given or os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(outputs / "mlflow.db")
         secrets.remember_password(uri)
         for name in ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN"):
             secrets.remember(os.environ.get(name, ""))
@@ -52,7 +56,7 @@ class Address:
         name = secrets.without_password(uri).rstrip("/")
         if uri.startswith(_SQLITE):
             path = Path(os.path.abspath(Path(unquote(uri.removeprefix(_SQLITE))).expanduser()))  # noqa: PTH100
-            uri = _SQLITE + quote(path.as_posix(), "/:")
+            uri = sqlite_uri(path)
             name = path.relative_to(outputs.parent).as_posix() if path.is_relative_to(outputs.parent) else uri
         return cls(uri, sha256(name.encode()).hexdigest()[:12])
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import prexp
+from prexp.core import secrets
 
 _START = "import sys; sys.path.append(sys.argv[1]); from prexp.tracking.sender import main; main()"
 
@@ -35,7 +36,8 @@ class Mirror:
 
     def open(self, uri: str, outputs: Path) -> None:
         self._busy = True
-        self._tell(json.dumps({"uri": uri, "outputs": str(outputs), "warns": self._warns}))
+        given = {"uri": uri, "outputs": str(outputs), "warns": self._warns, "secrets": secrets.known()}
+        self._tell(json.dumps(given))
 
     def nudge(self) -> None:
         self._tell("go")

@@ -33,9 +33,11 @@ class Outbox:
     def waiting(self) -> list[str]:
         """In the order in which they came."""
         times = {}
-        for entry in (*self.folder.glob("sending/[!.]*"), *self.folder.glob("pending/[!.]*")):
-            with suppress(FileNotFoundError):  # another process has just sent it
-                times[entry.name] = entry.stat().st_mtime_ns
+        # In the order in which a record moves, so that none is missed while another process moves it on.
+        for state in ("pending", "sending"):
+            for entry in self.folder.glob(f"{state}/[!.]*"):
+                with suppress(FileNotFoundError):
+                    times[entry.name] = entry.stat().st_mtime_ns
         return sorted(times, key=times.__getitem__)
 
     def take(self, record_id: str) -> tuple[Path, bool] | None:

@@ -26,6 +26,8 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         draft.write_bytes(content)
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
@@ -38,6 +40,8 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         for name, content in files.items():
             (draft / name).write_bytes(content)
         draft.rename(folder)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -116,12 +120,12 @@ class Outputs:
             raise UsageError(
                 f"Another run is writing to {folder}. Wait for it, or choose another output folder."
             )
-        home = self.root / earlier.id
+        home = self.root / earlier.sweep
         home.mkdir(parents=True, exist_ok=True)
         for name in (JOBS, "hydra", *earlier.files, RECORD):
             if (folder / name).exists():
                 shutil.move(folder / name, home / name)
-        (self.root / _ELSEWHERE / earlier.id).unlink(missing_ok=True)
+        (self.root / _ELSEWHERE / earlier.sweep).unlink(missing_ok=True)
 
 
 def _is_running(sweep: SweepRecord) -> bool:

@@ -40,7 +40,7 @@ def send(
         client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "evaluation")])])
         names = [path.name for path in folder.iterdir() if path.is_file()]
     else:
-        names = [*record.files, RECORD]
+        names = [name for name in (*record.files, RECORD) if (folder / name).is_file()]
     for name in names:
         if local or name not in record.local_files:
             client.log_artifact(run_id, str(folder / name))

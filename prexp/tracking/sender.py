@@ -94,6 +94,8 @@ def main() -> None:
     for line in sys.stdin:
         if line.startswith("{"):
             given = json.loads(line)
+            for secret in given["secrets"].items():
+                secrets.remember(*secret)
             outputs = Outputs(Path(given["outputs"]))
             address = Address.of(given["uri"], outputs.root)
             warn = (lambda text: print(text, file=errors)) if given["warns"] else (lambda _: None)

@@ -1,17 +1,22 @@
 """Opens an MLflow store, and keeps an SQLite one usable whatever happens to its folder."""
 
+import glob
 import os
+import shutil
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from prexp.core import secrets
 from prexp.core.errors import PrexpError
-from prexp.tracking.address import Address, quieten_mlflow
+from prexp.tracking.address import Address, quieten_mlflow, sqlite_uri
+from prexp.tracking.outputs import write_whole
 
 ARTIFACTS = "mlartifacts"
 _PATIENCE = 4  # seconds
@@ -22,20 +27,21 @@ def open_store(address: Address) -> Any:
     quieten_mlflow()
     from mlflow import MlflowClient
 
+    if secrets.MASK in address.uri:
+        raise PrexpError("a record keeps no password. Give tracking.uri=URI, with the password in it")
     if not (database := address.database):
         _check_reachable(address)
         return MlflowClient(address.uri)
     database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(database.with_name(f".{database.name}.lock")):
-        last_opened_by = database.with_name(f".{database.name}.version")
-        ours, theirs = version("mlflow"), last_opened_by.read_text() if last_opened_by.exists() else "unknown"
+        # Finding out which schema this MLflow wants is slow, so the last pair that fitted is noted.
+        fitted = database.with_name(f".{database.name}.version")
         if not database.exists() or not database.stat().st_size:
             _create(database)
-        elif theirs != ours:
-            _upgrade(address, database, theirs)
+        elif not fitted.exists() or fitted.read_text() != _pairing(database):
+            _upgrade(database)
         client = MlflowClient(address.uri)
-        if theirs != ours:
-            last_opened_by.write_text(ours)
+        write_whole(fitted, _pairing(database).encode())
         _relocate(database)
     return client
 
@@ -74,44 +80,67 @@ def _check_reachable(address: Address) -> None:
     elif urlsplit(address.uri).scheme.startswith(("postgresql", "mysql", "mssql")):
         import sqlalchemy
 
-        engine = sqlalchemy.create_engine(address.uri)
+        patience = (
+            "timeout" if address.uri.startswith("mssql") or "+pg8000" in address.uri else "connect_timeout"
+        )
+        engine = sqlalchemy.create_engine(address.uri, connect_args={patience: _PATIENCE})
         engine.connect().close()
         engine.dispose()
 
 
-def _create(database: Path) -> None:
-    """Under another name, so that a store that is there is whole."""
-    from mlflow import MlflowClient
-
-    for remains in database.parent.glob(f".new-*-{database.name}*"):
+@contextmanager
+def _drafted(database: Path) -> Iterator[Path]:
+    """A store is made or changed under another name, so that one that is there is whole."""
+    for remains in database.parent.glob(f".new-*-{glob.escape(database.name)}*"):
         remains.unlink()
     draft = database.with_name(f".new-{os.urandom(4).hex()}-{database.name}")
-    MlflowClient(f"sqlite:///{quote(draft.as_posix(), '/:')}").search_experiments(max_results=1)
+    yield draft
     draft.replace(database)
 
 
-def _upgrade(address: Address, database: Path, earlier: str) -> None:
-    """A newer MLflow changes a store for good, so the store is copied first."""
+def _create(database: Path) -> None:
+    from mlflow import MlflowClient
+
+    with _drafted(database) as draft:
+        MlflowClient(sqlite_uri(draft)).search_experiments(max_results=1)
+
+
+def _revision(database: Path) -> str:
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as connection:
+            return connection.execute("select version_num from alembic_version").fetchone()[0]
+    except (sqlite3.DatabaseError, TypeError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(
+            ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+        ):
+            raise
+        raise PrexpError(
+            "the file is damaged, or is no store of MLflow's. Move it away, and prexp sync makes it anew"
+        ) from error
+
+
+def _pairing(database: Path) -> str:
+    return f"{version('mlflow')} {_revision(database)}"
+
+
+def _upgrade(database: Path) -> None:
+    """A newer MLflow changes a store for good, so a copy of the old one is kept."""
     import sqlalchemy
     from alembic.script import ScriptDirectory
     from mlflow.store.db import utils
 
-    scripts = ScriptDirectory.from_config(utils._get_alembic_config(""))
-    with closing(sqlite3.connect(database)) as source:
-        (revision,) = source.execute("select version_num from alembic_version").fetchone()
-        if revision == scripts.get_current_head():
-            return
-        if revision not in {script.revision for script in scripts.walk_revisions()}:
-            raise PrexpError(
-                f"it is from a newer MLflow (version {earlier}). Run: pip install --upgrade mlflow"
-            )
-        backup = database.with_name(f"{database.name}.before-mlflow-{version('mlflow')}")
-        if not backup.exists():
-            draft = backup.with_name(f".{backup.name}")
-            with closing(sqlite3.connect(draft)) as copy:
-                source.backup(copy)
-            draft.replace(backup)
-    utils._upgrade_db(sqlalchemy.create_engine(address.uri))
+    scripts, revision = ScriptDirectory.from_config(utils._get_alembic_config("")), _revision(database)
+    if revision == scripts.get_current_head():
+        return
+    if revision not in {script.revision for script in scripts.walk_revisions()}:
+        raise PrexpError("it is from a newer MLflow. Run: pip install --upgrade mlflow")
+    with _drafted(database) as draft:
+        with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+        shutil.copy(draft, database.with_name(f"{database.name}.before-mlflow-{version('mlflow')}"))
+        engine = sqlalchemy.create_engine(sqlite_uri(draft))
+        utils._upgrade_db(engine)
+        engine.dispose()
 
 
 def _relocate(database: Path) -> None:

@@ -24,7 +24,8 @@ def main(arguments: list[str]) -> int:
     from prexp import datasets
     from prexp.app.config.stores import configured_store
     from prexp.app.recalling import fitted, planned
-    from prexp.tracking import models, provenance
+    from prexp.app.recorded_stores import recorded_store
+    from prexp.tracking import models
     from prexp.tracking.outputs import Outputs
     from prexp.tracking.syncing import run_in_store
 
@@ -32,13 +33,10 @@ def main(arguments: list[str]) -> int:
     dataset, predictor = plan.jobs[0].work.dataset, fitted(plan)
     example = datasets.frame_from_inputs(dataset.inputs.take(np.arange(2)), dataset.columns)
     folder = Path(args.output).expanduser().resolve() if args.output else job.folder.resolve() / models.MODEL
-    libraries = {
-        name: release.partition("+")[0] for name, release in provenance.versions().items() if name != "python"
-    }
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         try:
-            models.save_model(predictor, example, Path(scratch, models.MODEL), libraries)
+            models.save_model(predictor, example, Path(scratch, models.MODEL))
         except OSError:
             raise
         except Exception as error:
@@ -51,7 +49,7 @@ def main(arguments: list[str]) -> int:
     given = [text for text in args.overrides if text.startswith("tracking")]
     if job.record.config["tracking"]["backend"] == "none" and not given:
         return 0
-    address = configured_store(given)
+    address = (not given and recorded_store(job.record, Outputs.here())) or configured_store(given)
     try:
         client, run_id = run_in_store(address, Outputs.here(), job)
         print(f"Logged: {models.log_model(client, run_id, folder)} (run {run_id}, in {address})")

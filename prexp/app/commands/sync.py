@@ -1,7 +1,9 @@
 """Sends MLflow the runs in outputs/ that were meant for it and that it lacks."""
 
+import sys
+
 from prexp.app.commands import Parser
-from prexp.core.errors import counted
+from prexp.core.errors import PrexpError, UsageError, counted
 
 
 def main(arguments: list[str]) -> int:
@@ -12,28 +14,27 @@ def main(arguments: list[str]) -> int:
     args = parser.read(arguments)
 
     from prexp.app.config.stores import configured_store
-    from prexp.tracking.address import Address
+    from prexp.app.recorded_stores import recorded_store
     from prexp.tracking.outbox import Outbox
     from prexp.tracking.outputs import Outputs, jobs_in
     from prexp.tracking.syncing import sync
 
-    outputs = Outputs.here()
-    addresses = {configured_store(args.overrides)}
+    outputs, usual = Outputs.here(), configured_store(args.overrides)
+    if not (sweeps := outputs.sweeps()):
+        raise UsageError(f"There is no run in {outputs.root}. Go to the study's folder.")
+    addresses = {usual.key: usual} if args.all or Outbox(outputs, usual.key).folder.exists() else {}
     if not args.overrides and not args.all:
-        # A run may have named its store on the command line. Its record has that address, less any password.
-        for _, folder in outputs.sweeps():
-            uri = next((job.record.config["tracking"].get("uri") for job in jobs_in(folder)), None)
-            if (
-                uri
-                and "${" not in uri
-                and (other := Address.of(uri, outputs.root)).key not in {one.key for one in addresses}
-            ):
-                addresses |= {other} if Outbox(outputs, other.key).waiting() else set()
-    for address in addresses:
-        if "***" in address.uri:
-            print(f"Runs wait for {address}. Run: prexp sync tracking.uri=URI, with the password in it.")
-        elif len(addresses) == 1 or Outbox(outputs, address.key).folder.exists():
-            print(
-                f"Sent {counted(sync(address, outputs, args.all), 'run')} to {address}, which now lacks none."
-            )
-    return int(any("***" in address.uri for address in addresses))
+        for job in (job for _, folder in sweeps for job in jobs_in(folder)[:1]):
+            if (other := recorded_store(job.record, outputs)) and Outbox(outputs, other.key).waiting():
+                addresses.setdefault(other.key, other)
+    if not addresses:
+        print(f"No run waits to be sent. To copy every run to {usual}, add --all.")
+    status = 0
+    for address in addresses.values():
+        try:
+            sent = sync(address, outputs, args.all)
+            print(f"Sent {counted(sent, 'run')} to {address}, which now lacks none.")
+        except PrexpError as error:  # the other stores still get theirs
+            print(f"Error: {error}", file=sys.stderr)
+            status = 1
+    return status

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from typing import Any
 
 from prexp.app.commands import Parser
 from prexp.core.errors import PrexpError, UsageError
@@ -86,8 +87,18 @@ def _serve(uri: str, port: int, page: str) -> None:
             raise PrexpError(f"MLflow's server has stopped: {log.read().decode(errors='replace')[-500:]}")
         finally:
             with suppress(psutil.Error):
-                for process in (*server.children(recursive=True), server):
-                    process.terminate()
+                _stop([*server.children(recursive=True), server])
+
+
+def _stop(processes: list[Any]) -> None:
+    """Returns once the port is free again."""
+    import psutil
+
+    for end in (psutil.Process.terminate, psutil.Process.kill):
+        for process in processes:
+            with suppress(psutil.Error):
+                end(process)
+        processes = psutil.wait_procs(processes, timeout=3)[1]
 
 
 def _listens(port: int) -> bool:
