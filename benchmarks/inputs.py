@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_classification
+from scipy.io import savemat
+from sklearn.datasets import dump_svmlight_file, make_classification
 
 
 def table(folder, rows, columns, classes):
@@ -38,3 +39,21 @@ def strings(folder, count=3000, length=300):
     )
     frame.to_csv(path := folder / "strings.csv", index=False)
     return path
+
+
+def formats(folder, source):
+    """The table of an npz file in each of the other formats."""
+    with np.load(source) as arrays:
+        X, y = arrays["X"].round(5), arrays["y"]
+    frame, stem = pd.DataFrame(X).add_prefix("x").assign(y=y), folder / "table"
+    frame.to_csv(f"{stem}.csv", index=False)
+    frame.to_parquet(f"{stem}.parquet")
+    frame.to_excel(f"{stem}.xlsx", index=False)
+    savemat(f"{stem}.mat", {"X": X, "Y": y[:, None]})
+    dump_svmlight_file(X, y, f"{stem}.libsvm")
+    header = "".join(f"@attribute {name} numeric\n" for name in frame.columns[:-1])
+    header += f"@attribute y {{{','.join(map(str, np.unique(y)))}}}\n"
+    stem.with_suffix(".arff").write_text(
+        f"@relation table\n{header}@data\n{frame.to_csv(index=False, header=False)}"
+    )
+    return [stem.with_suffix(f".{end}") for end in ("csv", "parquet", "xlsx", "mat", "libsvm", "arff")]

@@ -26,10 +26,10 @@ class Timing:
     answers: list  # the mean cost of each job, which under 0-1 costs is its error rate
 
 
-def timed(command, store, status=0):
+def timed(command, store, status=0, repeat=True):
     """Each time in a new folder that holds only an empty store."""
     runs = [_once(command, store, status)]
-    if runs[0].seconds < _QUICK_SECONDS:
+    if repeat and runs[0].seconds < _QUICK_SECONDS:
         runs += [_once(command, store, status) for _ in range(2)]
     return Timing(
         statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[0].answers

@@ -120,6 +120,7 @@ STUDY = (
     [
         ("mine.yaml", STUDY, "utf-8"),
         ("mine.yml", STUDY, "utf-8"),
+        ("mine.yaml", STUDY.replace(": ", ":\xa0").replace("  ", "\xa0\xa0"), "utf-8"),
         ("mine.yaml", STUDY.partition("\n")[2], "utf-8"),
         ("mine.yaml", STUDY.replace("\n", "\r\n"), "utf-8-sig"),
         ("mine.yaml", STUDY, "utf-16"),
@@ -221,6 +222,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(command, study, overrides
         (b"# @package _global_\nsplitter: {fold: 3}\n", "Did you mean 'folds'?"),
         (b"# @package _global_\ndefaults:\n  - override /dataset: wien\n", "Did you mean 'wine'?"),
         (b"# @package _global_\nclassifier: svm\n", "override /classifier: svm"),
+        (b"", "is empty"),
         (codecs.BOM_UTF8 + b"\xff\x81\x00", "mine.yaml"),
     ],
 )

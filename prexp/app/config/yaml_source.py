@@ -56,6 +56,10 @@ class YamlSource(FileConfigSource):
         if (encoding := encoding_of(saved := file.read_bytes())) is None:
             raise UsageError(f"{file} is not text in a known encoding. Save it as UTF-8.")
         text = saved.decode(encoding).removeprefix("\ufeff")
+        # Text copied from a web page has no-break spaces where YAML needs plain ones.
+        text = re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda gap: gap[0].replace("\xa0", " "), text)
+        if not text.strip():
+            raise UsageError(f"{file} is empty. Write its keys, or remove it.")
         try:
             content = yaml.load(text, _Loader)
             if not isinstance(content or {}, dict):
