@@ -10,6 +10,7 @@ from operations_support import (
     PREXP,
     assert_mirrored,
     client_of,
+    family,
     files_with,
     finish,
     free_port,
@@ -73,7 +74,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(command, stu
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         dask = [sys.executable, "-m", "dask"]
-        stack.enter_context(started(*dask, "scheduler", "--port", port, *local, **options))
+        scheduler = stack.enter_context(started(*dask, "scheduler", "--port", port, *local, **options))
         for _ in range(2):
             worker = ["worker", address, "--no-nanny", "--nthreads", 1, *local]
             stack.enter_context(started(*dask, *worker, **options))
@@ -81,11 +82,18 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(command, stu
         until(lambda: len(waiting_at_gate(away)) == 2 or running.poll() is not None)
         kill([psutil.Process(number) for number in waiting_at_gate(away)[:1]])
         (away / "gate").unlink()
-        result = finish(running)
+        result, jobs = finish(running), latest_jobs(study)
+
+        for mark in away.glob("waiting-*"):
+            mark.unlink()
+        (away / "gate").touch()
+        running = stack.enter_context(started(*PREXP, *sweep, *on_dask, "tracking=none"))
+        until(lambda: waiting_at_gate(away) or running.poll() is not None)
+        kill(family(scheduler))
+        assert "The Dask scheduler has gone" in refusal(finish(running), 1)
     ok(result)
     assert result.stderr == ""
     assert not (away / "outputs").exists()
-    jobs = latest_jobs(study)
     assert_mirrored(client_of(study), jobs)
     (study / "gate").unlink()
     ok(command(*sweep, "workers=1", "tracking=none"))
