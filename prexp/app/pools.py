@@ -187,8 +187,9 @@ class Cluster(Pool):
 
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may have gone
-            self._client.unregister_worker_plugin(f"prexp-{self.token}")
-        self._client.close(timeout=5)
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(f"prexp-{self.token}")
+            self._client.close(timeout=5)
 
 
 class _Task:

@@ -52,11 +52,13 @@ def test_hydras_launchers_give_the_local_results(command, process, study, monkey
     sweep = ["-m", "dataset=file", "dataset.path=${oc.env:DATA}", "classifier=knn,tree", *SMALL]
     ok(command(*sweep, "workers=1", "tracking=none"))
     local = outcomes(latest_jobs(study))
-    result = process(*sweep, f"hydra/launcher={launcher}")
+    tracked = launcher == "joblib"  # one is enough, as the same code sends for all
+    result = process(*sweep, f"hydra/launcher={launcher}", f"tracking={'mlflow' if tracked else 'none'}")
     ok(result)
     assert result.stderr == ""
     assert outcomes(latest_jobs(study)) == local
-    assert_mirrored(client_of(study), latest_jobs(study))
+    if tracked:
+        assert_mirrored(client_of(study), latest_jobs(study))
     assert not files_with("people.csv", study / "outputs")
 
 
