@@ -81,9 +81,13 @@ class Invocation:
             raise
         self.verdict = summarising.verdict_on(self.jobs)
         record.verdict = " ".join(self.verdict.sentences[:5])
-        self._conclude(
-            record, summarising.summary_files(self.jobs, self.verdict, record.name, record.command)
+        stays_here = not self.address or self.address.database is not None
+        if stays_here and any(job.record.local_files for job in self.jobs):
+            record.local_files = [summarising.REPORT]
+        files = summarising.summary_files(
+            self.jobs, self.verdict, record.name, record.command, shows_rows=stays_here
         )
+        self._conclude(record, files)
 
     def _pool(self, plan: Plan) -> Pool | None:
         """None where one of Hydra's own launchers is to be used."""

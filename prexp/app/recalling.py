@@ -10,7 +10,7 @@ from prexp.app.building import is_trusted, targets_in
 from prexp.app.config import keys
 from prexp.app.config.overrides import parse
 from prexp.app.config.specs import Spec
-from prexp.app.config.stores import configured_store
+from prexp.app.config.stores import mended_store
 from prexp.app.plan import Plan, contained
 from prexp.app.schedule import batches
 from prexp.core.errors import JobError, PrexpError, UsageError, listing, reason
@@ -22,7 +22,7 @@ _PATHS = ("path", "test_path")
 
 
 def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
-    store = configured_store([text for text in overrides if text.startswith("tracking")])
+    store = mended_store([text for text in overrides if text.startswith("tracking")])
     jobs = find_jobs(name, Outputs.here(), store)
     if finished := [job for job in jobs if job.record.status == "FINISHED"]:
         return finished

@@ -39,17 +39,22 @@ def results_file(jobs: Sequence[StoredJob], run_ids: Mapping[str, str]) -> dict[
 
 
 def summary_files(
-    jobs: Sequence[StoredJob], found: Verdict, title: str, command: str, metric: str | None = None
+    jobs: Sequence[StoredJob],
+    found: Verdict,
+    title: str,
+    command: str,
+    metric: str | None = None,
+    shows_rows: bool = True,
 ) -> dict[str, bytes]:
+    """`shows_rows`: the page may hold pictures of the data's rows, as one for a tracking server may not."""
     plots = {name: rendered(display, Memo(0)) for name, display in summary.sweep_displays(found).items()}
     sections, by_id = {"Across the jobs": plots}, {job.record.id: job for job in jobs}
     for contest in found.contests[:_JOBS_PICTURED]:
         best = by_id[contest.standings[0].record.id]
-        # The page goes to a tracking server, and so leaves out the pictures that show rows of the data.
         sections[("The best job: " if len(contest.standings) > 1 else "") + best.record.name] = {
             path.name: path.read_bytes()
             for path in sorted(best.folder.glob("*.png"))
-            if path.name not in best.record.local_files
+            if shows_rows or path.name not in best.record.local_files
         }
     ranking = summary.ranking_table(found)
     return plots | {

@@ -30,6 +30,9 @@ class Outbox:
     def knows(self, record_id: str) -> bool:
         return any((self.folder / state / record_id).exists() for state in ("pending", "sending", "sent"))
 
+    def has_half_sent(self) -> bool:
+        return any(self.folder.glob("sending/[!.]*"))
+
     def waiting(self) -> list[str]:
         """In the order in which they came."""
         times = {}

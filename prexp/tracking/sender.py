@@ -80,16 +80,24 @@ class Sender:
                 self.outbox.mark_sent(record_id, run_id)
 
 
+def _load_mlflow() -> None:
+    """As mlflow-skinny has it: without the data libraries, which take a third of the time and go unused."""
+    quieten_mlflow()
+    gc.set_threshold(200_000, 20, 20)
+    hidden: dict[str, Any] = dict.fromkeys({"numpy", "pandas", "pyarrow", "scipy"} - set(sys.modules))
+    sys.modules.update(hidden)
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+
+    for name in hidden:
+        del sys.modules[name]
+    gc.freeze()
+
+
 def main() -> None:
     replies, errors = (os.fdopen(os.dup(stream), "w", buffering=1) for stream in (1, 2))
     for stream in (1, 2):  # the libraries' chatter goes nowhere
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    quieten_mlflow()
-    gc.disable()
-    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
-
-    gc.freeze()
-    gc.enable()
+    _load_mlflow()
     sender = None
     for line in sys.stdin:
         if line.startswith("{"):

@@ -26,15 +26,15 @@ def main(arguments: list[str]) -> int:
             f"-o {output}: name a file that ends in {', '.join(_FILES)}, in a folder that exists."
         )
 
-    from prexp.app.config.stores import configured_store
+    from prexp.app.config.stores import mended_store
     from prexp.app.summarising import summary_files, verdict_on
     from prexp.evaluation.verdict import renamed
     from prexp.reports import terminal
     from prexp.tracking.lookup import find_jobs, latest_sweep
     from prexp.tracking.outputs import Outputs, write_whole
 
-    outputs = Outputs.here()
-    named = [job for name in args.runs for job in find_jobs(name, outputs, configured_store(args.overrides))]
+    outputs, store = Outputs.here(), mended_store(args.overrides)
+    named = [job for name in args.runs for job in find_jobs(name, outputs, store)]
     jobs = list({job.record.id: job for job in named or latest_sweep(outputs)}.values())
     if len({job.record.sweep for job in jobs}) > 1:
         jobs = [

@@ -7,6 +7,7 @@ from prexp.app.config.resolving import resolved
 from prexp.app.config.specs import Spec, Study
 from prexp.core.errors import UsageError
 from prexp.tracking.address import Address
+from prexp.tracking.outbox import Outbox
 from prexp.tracking.outputs import Outputs
 
 
@@ -25,3 +26,13 @@ def configured_store(overrides: Sequence[str]) -> Address:
         config = Study(Composer(), overrides, multirun=False).configs()[0][0]
         tracking = resolved({"tracking": config["tracking"]})[0]["tracking"]
     return Address.of(tracking.get("uri"), Outputs.here().root)
+
+
+def mended_store(overrides: Sequence[str]) -> Address:
+    """The configured store, in which a run that a crash left half made has been completed, if it can be."""
+    address = configured_store(overrides)
+    if (outbox := Outbox(Outputs.here(), address.key)).has_half_sent():
+        from prexp.tracking.sender import Sender
+
+        Sender(address, outbox).drain()
+    return address
