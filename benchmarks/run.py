@@ -4,8 +4,6 @@ Words choose the rows whose names hold them. docs/performance.md has the method.
 """
 
 import os
-import shutil
-import subprocess
 import sys
 import tempfile
 from functools import cache
@@ -15,6 +13,9 @@ from pathlib import Path
 import inputs
 import numpy as np
 from timing import timed
+
+from prexp.tracking.address import Address
+from prexp.tracking.store import open_store
 
 PEERS = Path(__file__).resolve().parent / "peers"
 PREXP = (sys.executable, "-m", "prexp")
@@ -138,8 +139,7 @@ def alone(folder):
 
 
 def empty_store(folder):
-    subprocess.run([*PREXP, "sync"], cwd=folder, check=True, capture_output=True)
-    shutil.rmtree(folder / "outputs" / ".mlflow", ignore_errors=True)
+    open_store(Address.of(f"sqlite:///{folder}/outputs/mlflow.db", folder / "outputs"))
     return folder / "outputs"
 
 

@@ -31,6 +31,8 @@ def send(
     run_id = (
         run or client.create_run(experiment, record.started, _tags(record), record.name[:250])
     ).info.run_id
+    # The files go first, since for them the client reads the run back, with all that it then holds.
+    _send_files(client, run_id, record, folder, local)
     if isinstance(record, JobRecord):
         params = [Param(safe_key(key), _text(value)) for key, value in record.params().items()]
         client.log_batch(run_id, list(_metrics(record)), params)
@@ -38,14 +40,23 @@ def send(
             record.data.name[:500], record.data.digest, "prexp", json.dumps(record.config["dataset"])[:6000]
         )
         client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "evaluation")])])
-        names = [path.name for path in folder.iterdir() if path.is_file()]
-    else:
-        names = [name for name in (*record.files, RECORD) if (folder / name).is_file()]
-    for name in names:
-        if local or name not in record.local_files:
-            client.log_artifact(run_id, str(folder / name))
     client.set_terminated(run_id, record.status, record.ended)
     return run_id
+
+
+def _send_files(client: Any, run_id: str, record: JobRecord | SweepRecord, folder: Path, local: bool) -> None:
+    everything = set(folder.iterdir())
+    files = (
+        {path for path in everything if path.is_file()}
+        if isinstance(record, JobRecord)
+        else {folder / name for name in (*record.files, RECORD)}
+    )
+    files = {path for path in files if local or path.name not in record.local_files}
+    if files == everything:
+        client.log_artifacts(run_id, str(folder))
+        return
+    for path in sorted(files):
+        client.log_artifact(run_id, str(path))
 
 
 def safe_key(key: str) -> str:

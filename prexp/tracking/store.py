@@ -26,7 +26,9 @@ def open_store(address: Address) -> Any:
     """An MlflowClient."""
     quieten_mlflow()
     from mlflow import MlflowClient
+    from mlflow.store.db import utils
 
+    utils.MAX_RETRY_COUNT = 3  # its own 10 take 100 s to report a database that cannot be opened
     if secrets.MASK in address.uri:
         raise PrexpError("a record keeps no password. Give tracking.uri=URI, with the password in it")
     if not (database := address.database):

@@ -79,7 +79,7 @@ def test_a_record_is_on_disk_before_mlflow_hears_of_it_and_a_half_sent_run_is_co
 
     def cut_short(client, experiment, record, folder, *more):
         on_disk.append(read_record(folder) == record and (folder / PREDICTIONS).exists())
-        client.log_artifact = None
+        client.log_inputs = None
         return send(client, experiment, record, folder, *more)
 
     with monkeypatch.context() as patch:
@@ -87,8 +87,8 @@ def test_a_record_is_on_disk_before_mlflow_hears_of_it_and_a_half_sent_run_is_co
         assert "Nothing is lost" in refusal(command("sync", "--all"), 1)
     assert on_disk == [True]
     assert [run.info.status for run in runs_in(client_of(study))] == ["RUNNING"]
-    ok(command("classifier=lda", *QUICK))
-    assert_mirrored(client_of(study), [job, *latest_jobs(study)])
+    ok(command("compare"))
+    assert_mirrored(client_of(study), [job])
 
 
 @pytest.mark.skipif(cpu_count() < 2, reason="workers need two cores")
