@@ -1,10 +1,12 @@
 """prexp from Python and notebooks."""
 
 import atexit
+import gc
 import os
 import shlex
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -102,7 +104,8 @@ def _invoke(overrides: Sequence[str], data: Any, multirun: bool) -> "Invocation"
         mirror = _mirror() if (address := store_of(specs)) else None
         if mirror and address:
             mirror.open(address.uri, outputs.root)
-        from prexp.app.invocation import Invocation
+        with _without_collection():
+            from prexp.app.invocation import Invocation
 
         command = shlex.join(["prexp", *["-m"] * multirun, *arguments])
         invocation = Invocation(study, specs, command, address, mirror, own_process=False)
@@ -112,6 +115,18 @@ def _invoke(overrides: Sequence[str], data: Any, multirun: bool) -> "Invocation"
     if invocation.tracking_problem:
         warnings.warn(invocation.tracking_problem, stacklevel=3)
     return invocation
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Imports make very many objects and next to no garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _data_overrides(data: Any, outputs: Outputs) -> list[str]:

@@ -63,7 +63,8 @@ class Execution:
 
     def _submit(self, task: Task, threads: int) -> None:
         if task.batch:
-            future = self._pool.submit("predict", task.positions, task.batch.parts[task.part], threads)
+            splits = task.batch.parts[task.part]
+            future = self._pool.submit("predict", task.positions, splits, threads, threads=threads)
         else:
             future = self._pool.submit("finish", task.positions, task.predicted)
         self._running[future] = task

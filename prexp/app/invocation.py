@@ -42,7 +42,7 @@ class Invocation:
     command: str
     address: Address | None
     mirror: Mirror | None
-    own_process: bool  # as opposed to a user's program, which it is not safe to fork
+    own_process: bool  # as opposed to a user's program
 
     done: dict[int, StoredJob] = field(default_factory=dict)
     reused: int = 0

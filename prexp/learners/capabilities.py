@@ -80,7 +80,9 @@ def outputs_each(estimator: Any, X: Any, variants: Sequence[Variant]) -> list[np
         return estimator.scores_each(X, variants)
     kind = score_kind(estimator) if is_classifier(estimator) else "hard"
     method = {"posterior": "predict_proba", "discriminant": "decision_function"}.get(kind, "predict")
-    if not (size := _ENSEMBLES.get(_library_name(estimator))):
+    size = _ENSEMBLES.get(_library_name(estimator))
+    # Boosting's last stage is its prediction to the bit, and that is quicker. The others' differ by rounding.
+    if not size or (size == "max_iter" and len(variants) == 1):
         return [getattr(estimator, method)(X)]
     wanted, kept = {one[size] for one in variants}, {}
     forest = _library_name(estimator) == "RandomForestClassifier"

@@ -33,7 +33,8 @@ class Head:
             self.estimator.fit(as_accepted_by(self.estimator, X), targets)
 
     def scores_each(self, X: Any) -> list[np.ndarray]:
-        outputs = outputs_each(self.estimator, as_accepted_by(self.estimator, X), self.variants)
+        with own_threads(self.estimator, X.shape[0]):
+            outputs = outputs_each(self.estimator, as_accepted_by(self.estimator, X), self.variants)
         return [self.shaped(output) for output in outputs]
 
     def shaped(self, output: np.ndarray) -> np.ndarray:

@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 
 import numpy as np
@@ -177,3 +178,21 @@ def test_help_and_a_typo_load_no_heavy_library(process, arguments):
     imported = process(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "hydra" in imported
     assert not [name for name in ("sklearn", "mlflow", "matplotlib", "pandas") if f" {name}\n" in imported]
+
+
+AFTER_OPENMP = """
+import prexp
+from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+data = make_classification(16_000, 6, random_state=0)
+HistGradientBoostingClassifier(max_iter=2).fit(*data)
+boosting = ["classifier=boosting", "classifier.max_iter=3", "splitter.folds=3", "tracking=none"]
+one, two = (prexp.run([*boosting, f"workers={workers}"], data).predictions for workers in (1, 2))
+assert one.equals(two)
+"""
+
+
+def test_a_script_that_has_used_openmp_gets_the_same_result_from_workers_and_threads(study):
+    done = subprocess.run([sys.executable, "-c", AFTER_OPENMP], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -79,7 +79,7 @@ def ok(result):
 
 def refusal(result, status=2):
     assert result.returncode == status, result.stdout + result.stderr
-    assert "Traceback" not in result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
     return result.stderr
 
 
