@@ -17,6 +17,8 @@ import psutil
 
 # A command this quick is run three times, and the median is taken.
 _QUICK_SECONDS = 12
+# A command is stopped after this long, and then has no answers.
+PATIENCE = 600
 
 
 @dataclass
@@ -52,11 +54,16 @@ def _once(command, store, status):
                 with suppress(psutil.Error):
                     family = [process, *process.children(recursive=True)]
                     peak.append(sum(one.memory_info().rss for one in family))
+                    if time.perf_counter() - started > PATIENCE:
+                        for one in reversed(family):
+                            one.kill()
 
         threading.Thread(target=watch, daemon=True).start()
         output = process.communicate()[0]
         seconds = time.perf_counter() - started
         ended.set()
+        if seconds > PATIENCE:
+            return Timing(seconds, max(peak) / 2**20, [])
         if process.returncode != status:
             raise RuntimeError(f"{' '.join(words)} ended with {process.returncode}:\n{output[-2000:]}")
         printed = sorted((int(job), float(value)) for job, value in re.findall(r"answer (\d+) (\S+)", output))

@@ -1,10 +1,10 @@
-"""Bare GridSearchCV, which logs and draws nothing. Usage: grid_search.py MODE PATH TARGET K,K,..."""
+"""Bare GridSearchCV, which logs and draws nothing. Usage: grid_search.py MODE PATH TARGET K,K,... N_JOBS"""
 
 import sys
 
 from tables import load
 
-mode, path, target, ks = sys.argv[1:]
+mode, path, target, ks, processes = sys.argv[1:]
 if mode == "intelex":
     from sklearnex import patch_sklearn
 
@@ -22,8 +22,7 @@ search = GridSearchCV(
     Pipeline(steps),
     {"knn__n_neighbors": [int(k) for k in ks.split(",")]},
     cv=LeaveOneOut() if mode == "loo" else folds,
-    # The patched classifier has threads of its own, and is fastest without more processes.
-    n_jobs=None if mode == "intelex" else -1,
+    n_jobs=int(processes),
     refit=mode == "nested",
 )
 if mode == "nested":
