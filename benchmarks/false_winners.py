@@ -54,7 +54,7 @@ def share_of_winners(trials, classifiers, grouped, splitter="kfold", seed=0):
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     print("| Splitter | Classifiers | Without groups | With groups |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for splitter, classifiers in (("kfold", 2), ("kfold", 5), ("holdout", 2)):
