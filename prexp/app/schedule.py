@@ -26,16 +26,14 @@ class Batch:
 
 
 def batches(jobs: Sequence[Job], positions: Sequence[int], workers: int) -> list[Batch]:
-    alike: dict[object, dict[object, list[int]]] = {}
+    alike: dict[object, list[int]] = {}
     for position in positions:
         job = jobs[position]
         learners = frozenset(one.learner_key for recipe in job.recipes for one in recipe.candidates)
-        by_recipe = alike.setdefault((job.design, learners, job.needs_training_rows), {})
-        by_recipe.setdefault(_recipes_key(job), []).append(position)
+        alike.setdefault((job.design, learners, job.needs_training_rows), []).append(position)
     found = []
-    for by_recipe in alike.values():
-        groups = list(by_recipe.values())
-        job = jobs[groups[0][0]]
+    for members in alike.values():
+        job, groups = jobs[members[0]], _with_same_scores(jobs, members)
         rows = sum(
             len(split.test) + job.needs_training_rows * split.train_size for split in job.design.splits
         )
@@ -49,8 +47,11 @@ def batches(jobs: Sequence[Job], positions: Sequence[int], workers: int) -> list
     return found
 
 
-def _recipes_key(job: Job) -> tuple[str, ...]:
-    return tuple(recipe.key for recipe in job.recipes)
+def _with_same_scores(jobs: Sequence[Job], positions: Sequence[int]) -> list[list[int]]:
+    alike: dict[object, list[int]] = {}
+    for position in positions:
+        alike.setdefault(tuple(recipe.key for recipe in jobs[position].recipes), []).append(position)
+    return list(alike.values())
 
 
 def _batch(jobs: Sequence[Job], positions: list[int], workers: int) -> Batch:
@@ -74,8 +75,6 @@ def _batch(jobs: Sequence[Job], positions: list[int], workers: int) -> Batch:
 
 def finishing_groups(jobs: Sequence[Job], batch: Batch, workers: int) -> list[list[int]]:
     """Jobs with the same scores are finished together, since they have most of their figures in common."""
-    alike: dict[object, list[int]] = {}
-    for position in batch.positions:
-        alike.setdefault(_recipes_key(jobs[position]), []).append(position)
+    groups = _with_same_scores(jobs, batch.positions)
     size = min(_FINISHED_AT_ONCE, -(-len(batch.positions) // workers))
-    return [group[start : start + size] for group in alike.values() for start in range(0, len(group), size)]
+    return [group[start : start + size] for group in groups for start in range(0, len(group), size)]

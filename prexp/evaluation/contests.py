@@ -97,7 +97,8 @@ def _in_units_of(metric: str, record: JobRecord, mean_loss: float, other_loss: f
 def _interval(record: JobRecord, metric: str, losses: Losses) -> Interval | None:
     value = record.metrics[metric] or 0.0
     if not _by_rows(record):
-        if len(folds := _folds(record, metric)[np.isfinite(_folds(record, metric))]) < 2:
+        folds = _folds(record, metric)
+        if len(folds := folds[np.isfinite(folds)]) < 2:
             return None
         estimate = significance.over_folds(folds, record.splits.test_to_train, _step(record, metric))
         ends = [end - estimate.mean + value for end in estimate.interval]

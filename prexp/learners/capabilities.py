@@ -28,6 +28,10 @@ def _library_name(estimator: Any) -> str:
     return type(estimator).__name__ if type(estimator).__module__.startswith("sklearn.") else ""
 
 
+def _size_param(estimator: Any) -> str | None:
+    return _ENSEMBLES.get(_library_name(estimator))
+
+
 def takes(estimator: Any) -> str:
     return getattr(estimator, "takes", "vectors")
 
@@ -40,7 +44,7 @@ def score_kind(estimator: Any) -> ScoreKind:
 
 
 def shared_params(estimator: Any) -> tuple[str, ...]:
-    size = _ENSEMBLES.get(_library_name(estimator))
+    size = _size_param(estimator)
     return (size,) if size else getattr(estimator, "shared_params", ())
 
 
@@ -70,7 +74,7 @@ def vc_dimension(estimator: Any, columns: int) -> int | None:
 
 def covering(estimator: Any, variants: Sequence[Variant]) -> Any:
     """The unfitted estimator, set so that its fit serves all the variants."""
-    size = _ENSEMBLES.get(_library_name(estimator))
+    size = _size_param(estimator)
     return estimator.set_params(**{size: max(one[size] for one in variants)}) if size else estimator
 
 
@@ -80,7 +84,7 @@ def outputs_each(estimator: Any, X: Any, variants: Sequence[Variant]) -> list[np
         return estimator.scores_each(X, variants)
     kind = score_kind(estimator) if is_classifier(estimator) else "hard"
     method = {"posterior": "predict_proba", "discriminant": "decision_function"}.get(kind, "predict")
-    size = _ENSEMBLES.get(_library_name(estimator))
+    size = _size_param(estimator)
     # Boosting's last stage is its prediction to the bit, and that is quicker. The others' differ by rounding.
     if not size or (size == "max_iter" and len(variants) == 1):
         return [getattr(estimator, method)(X)]
