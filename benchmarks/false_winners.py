@@ -10,14 +10,14 @@ from contextlib import chdir
 
 import numpy as np
 
-from prexp.app.config.composer import Composer
-from prexp.app.config.specs import Study
-from prexp.app.plan import Plan
+from prexp.comparison.contests import contests
+from prexp.config.composer import Composer
+from prexp.config.specs import Study
 from prexp.core.dataset import Dataset, Inputs
 from prexp.core.memo import Memo
-from prexp.evaluation.contests import contests
-from prexp.evaluation.evaluate import evaluate
-from prexp.evaluation.work import Work
+from prexp.fitting.evaluate import evaluate
+from prexp.fitting.work import Work
+from prexp.runner.plan import Plan
 from prexp.splitters import make_splits
 
 ROWS, SUBJECTS, COLUMNS = 200, 40, 3

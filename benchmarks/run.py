@@ -15,7 +15,7 @@ import numpy as np
 from timing import PATIENCE, timed
 
 from prexp.tracking.address import Address
-from prexp.tracking.store import open_store
+from prexp.tracking.database import open_store
 
 PEERS = Path(__file__).resolve().parent / "peers"
 PREXP = (sys.executable, "-m", "prexp")

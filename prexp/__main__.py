@@ -1,4 +1,4 @@
-from prexp.app.cli import main
+from prexp.cli.main import main
 
 if __name__ == "__main__":
     main()

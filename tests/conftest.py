@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from prexp.app import api, cli
-from prexp.app.config.composer import Composer
-from prexp.app.config.specs import Study
-from prexp.app.plan import Plan
-from prexp.app.schedule import batches
+from prexp import api
+from prexp.cli import main as cli
+from prexp.config.composer import Composer
+from prexp.config.specs import Study
+from prexp.runner.plan import Plan
+from prexp.runner.schedule import batches
 from prexp.tracking.address import quieten_mlflow
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from prexp.core.digests import digest
 from prexp.core.errors import optional_library
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # What a task wants of the target. Only "reference" may be absent: it judges clusters and trains nothing.
 TargetKind = Literal["classes", "values", "labels", "reference"]
@@ -41,6 +44,7 @@ class Inputs:
     texts: np.ndarray  # a column for each text
     structures: np.ndarray | None = None  # sequences (time × channels) or graphs
     image_shape: tuple[int, ...] | None = None  # set where the numbers are pixels
+    frame: "DataFrame | None" = None  # the table as read, where a pipeline is to get that
 
     @classmethod
     def of(
@@ -77,6 +81,7 @@ class Inputs:
             categories=self.categories[rows],
             texts=self.texts[rows],
             structures=None if self.structures is None else self.structures[rows],
+            frame=None if self.frame is None else self.frame.iloc[rows],
         )
 
 

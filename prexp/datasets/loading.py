@@ -9,13 +9,18 @@ from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Inputs, TargetKind
 from prexp.datasets import builtin, gaussians, naming, readers, synthetic
 from prexp.datasets.assembly import assemble, new_inputs
+from prexp.datasets.frames import frame_from_inputs
 from prexp.datasets.readers.openml import read_openml
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet
 
 
-def load(config: schema.DataConfig, kind: TargetKind) -> Dataset:
+def load(config: schema.DataConfig, kind: TargetKind, raw: bool = False) -> Dataset:
+    """`raw`: the inputs also hold the table as a DataFrame."""
     dataset = dataset_of(sheet_of(config), config, kind)
+    if raw:
+        frame = frame_from_inputs(dataset.inputs, dataset.columns)
+        dataset = replace(dataset, inputs=replace(dataset.inputs, frame=frame))
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()  # or it keeps as much again as the data
     return dataset
@@ -31,6 +36,7 @@ def sheet_of(config: schema.DataConfig) -> Sheet:
             return gaussians.Mixture.of(config).sheet(config)
         case schema.OpenMLData():
             return read_openml(config)
+    assert isinstance(config, schema.FileData)
     return readers.read(Request(config, config.path))
 
 

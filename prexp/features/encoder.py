@@ -7,7 +7,7 @@ from scipy import sparse
 
 from prexp.core import limits, schema
 from prexp.core.dataset import Inputs
-from prexp.features.graphs import SubtreeCounts
+from prexp.features.subtrees import SubtreeCounts
 from prexp.features.texts import TextWeights
 
 # Past this many cells, indicator columns make the matrix sparse.

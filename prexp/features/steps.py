@@ -143,12 +143,15 @@ class Polynomial(TransformerMixin, BaseEstimator):
     def __init__(self, degree: int = 2) -> None:
         self.degree = degree
 
+    def columns_out(self, columns: int) -> int:
+        return min(math.comb(columns + self.degree, self.degree) - 1, 10**18)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         from sklearn.preprocessing import PolynomialFeatures
 
         self._validate_params()
         X = validate_data(self, X)
-        width = min(math.comb(X.shape[1] + self.degree, self.degree) - 1, 10**18)
+        width = self.columns_out(X.shape[1])
         limits.check_dense(
             len(X), width, f"Degree {self.degree}", "Lower it, or chain pca or kbest before it."
         )

@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 from threadpoolctl import threadpool_limits
 
 from prexp.core.prediction import ScoreKind
-from prexp.learners.base import Variant
+from prexp.learners.estimator import Variant
 from prexp.learners.neighbours import Neighbourly
 
 # Ensembles whose first n members are what a fit of n would make, and the parameter that counts them.

@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
+from prexp.core.dataset import Inputs
 from prexp.core.errors import optional_library
 from prexp.core.matrices import blocks, row_fingerprints
-from prexp.distances.structures import Members
+from prexp.distances.structural import Members
 from prexp.distances.vectors import principal_axes
-from prexp.learners.base import COUNT, POSITIVE, PosteriorClassifier, Variant
+from prexp.learners.estimator import COUNT, POSITIVE, PosteriorClassifier, Variant
 
 _COVARIANCES = StrOptions({"full", "diag", "tied", "spherical"})
 
@@ -19,6 +20,7 @@ class Parzen(PosteriorClassifier):
     """A Gaussian window whose standard deviation is `bandwidth`; by default Scott's rule sets it."""
 
     shared_params = ("bandwidth",)
+    simpler_when_larger = ("bandwidth",)
     _parameter_constraints: ClassVar = {"bandwidth": [POSITIVE, None]}
 
     def __init__(self, bandwidth: float | None = None) -> None:
@@ -54,6 +56,7 @@ class GMM(PosteriorClassifier):
     `regularisation` is added to each variance, as a share of the column's variance over all classes.
     """
 
+    simpler_when_larger = ("regularisation",)
     _parameter_constraints: ClassVar = {
         "components": [COUNT],
         "covariance": [_COVARIANCES],
@@ -101,7 +104,6 @@ class GMM(PosteriorClassifier):
 class HMM(PosteriorClassifier):
     """A hidden Markov model with Gaussian emissions for each class. A row is an array of time × channels."""
 
-    library = "hmmlearn"
     _parameter_constraints: ClassVar = {
         "states": [COUNT],
         "covariance": [_COVARIANCES],
@@ -120,6 +122,9 @@ class HMM(PosteriorClassifier):
     @property
     def takes(self) -> str:
         return "sequence"
+
+    def check_inputs(self, inputs: Inputs) -> None:
+        optional_library("hmmlearn")
 
     def _fit(self, X: Any, codes: np.ndarray) -> None:
         sequences = Members.of(X).objects

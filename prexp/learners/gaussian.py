@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, eigvalsh, solve, solve_triangular
 
 from prexp.distances.vectors import principal_axes
-from prexp.learners.base import SHARE, PosteriorClassifier, Variant, class_means
+from prexp.learners.estimator import SHARE, PosteriorClassifier, Variant, class_means
 
 _SINGULAR = 1e-9
 _LEAST_SHRINKAGE = 1e-4
@@ -20,6 +20,7 @@ class _Gaussian(PosteriorClassifier):
     """
 
     shared_params: tuple[str, ...] = ("shrinkage",)
+    simpler_when_larger = ("shrinkage",)
     _parameter_constraints: ClassVar = {"shrinkage": [SHARE]}
     _fixed_blend: ClassVar[Any] = None
 
@@ -87,6 +88,10 @@ class LDA(_Gaussian):
     """One covariance for all classes, shrunk towards a multiple of the identity by `shrinkage`."""
 
     _fixed_blend = 0.0
+
+    @property
+    def is_linear(self) -> bool:
+        return True
 
 
 class QDA(_Gaussian):

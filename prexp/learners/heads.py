@@ -10,8 +10,8 @@ from prexp.core.errors import JobError
 from prexp.core.labels import find_label
 from prexp.core.matrices import as_accepted_by
 from prexp.core.prediction import ScoreKind
-from prexp.learners.base import Variant
 from prexp.learners.capabilities import covering, outputs_each, own_threads, score_kind
+from prexp.learners.estimator import Variant
 from prexp.learners.neighbours import KNN, KNNRegressor
 
 LABEL_STATES = ("0", "1")

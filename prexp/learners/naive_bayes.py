@@ -7,7 +7,7 @@ from scipy.special import gammaln, softmax
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.utils._param_validation import StrOptions
 
-from prexp.learners.base import POSITIVE, PosteriorClassifier, class_means
+from prexp.learners.estimator import POSITIVE, PosteriorClassifier, class_means
 
 _LEAST_VARIANCE_SHARE = 1e-3
 
@@ -15,6 +15,7 @@ _LEAST_VARIANCE_SHARE = 1e-3
 class NaiveBayes(PosteriorClassifier):
     """`bernoulli` asks whether each value is above 0, and adds `smoothing` to its counts."""
 
+    simpler_when_larger = ("smoothing",)
     _parameter_constraints: ClassVar = {
         "density": [StrOptions({"gaussian", "gamma", "bernoulli"})],
         "smoothing": [POSITIVE],

@@ -9,18 +9,20 @@ from joblib import effective_n_jobs
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import StrOptions
 
+from prexp.core.dataset import Inputs
 from prexp.core.errors import UsageError
 from prexp.core.matrices import blocks
 from prexp.distances.ranking import smallest
-from prexp.distances.structures import STRUCTURE_DISTANCES, Members
+from prexp.distances.structural import STRUCTURE_DISTANCES, Members
 from prexp.distances.vectors import VECTOR_DISTANCES, Search, vector_search
-from prexp.learners.base import COUNT, Learner, PosteriorClassifier, Variant
+from prexp.learners.estimator import COUNT, Learner, PosteriorClassifier, Variant
 
 _QUERIES_AT_ONCE = 512
 
 
 class Neighbourly(Learner):
     shared_params = ("k", "weights")
+    simpler_when_larger = ("k",)
     _parameter_constraints: ClassVar = {
         "k": [COUNT],
         "distance": [StrOptions({*VECTOR_DISTANCES, *STRUCTURE_DISTANCES})],
@@ -41,6 +43,13 @@ class Neighbourly(Learner):
     @property
     def takes_sparse(self) -> bool:
         return True
+
+    def check_inputs(self, inputs: Inputs) -> None:
+        if structure := STRUCTURE_DISTANCES.get(self.distance):
+            structure.check(inputs.objects)
+
+    def fewest_rows(self) -> dict[str, int]:
+        return {"k": self.k}
 
     def left_out_scores(self, rows: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
         """For these training rows, the scores that a fit on all the other rows would give each."""

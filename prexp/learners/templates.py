@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils._param_validation import StrOptions
 
 from prexp.distances.vectors import VECTOR_DISTANCES, unit_rows
-from prexp.learners.base import COUNT, DiscriminantClassifier, class_means
+from prexp.learners.estimator import COUNT, DiscriminantClassifier, class_means
 
 _USUAL_DIMENSIONS = 10
 
@@ -20,6 +20,10 @@ class NearestMean(DiscriminantClassifier):
 
     def __init__(self, distance: str = "euclidean") -> None:
         self.distance = distance
+
+    @property
+    def is_linear(self) -> bool:
+        return self.distance == "euclidean"
 
     @property
     def takes_sparse(self) -> bool:

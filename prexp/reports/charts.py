@@ -10,7 +10,6 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from prexp.evaluation.displays import Chart, Regions, Series
 from prexp.reports.canvas import (
     COLOURS,
     FAINT,
@@ -22,6 +21,7 @@ from prexp.reports.canvas import (
     shortened,
     text_width,
 )
+from prexp.reports.displays import Chart, Regions, Series
 
 _SIDE, _LEFT, _LEGEND_LINE = 3.4, 0.75, 0.19
 _LEGEND_ENTRIES, _LEGEND_LETTERS = 18, 42

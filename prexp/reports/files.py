@@ -9,10 +9,10 @@ from typing import Any
 from matplotlib import rc_context
 
 from prexp.core.memo import Memo
-from prexp.evaluation.displays import Chart, Counts, Display, Gallery, Ranks, Table
 from prexp.reports.canvas import STYLE
 from prexp.reports.charts import draw_chart
-from prexp.reports.matrices import draw_counts
+from prexp.reports.displays import Chart, Counts, Display, Gallery, Ranks, Table
+from prexp.reports.heatmaps import draw_counts
 from prexp.reports.pictures import draw_gallery, draw_ranks
 from prexp.reports.tables import csv_bytes
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from jinja2 import Template
 
-from prexp.evaluation.verdict import Verdict
+from prexp.comparison.verdict import Verdict
 from prexp.reports import summary
 from prexp.reports.tables import as_text
 

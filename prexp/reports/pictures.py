@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from prexp.evaluation.displays import Gallery, Ranks
 from prexp.reports.canvas import COLOURS, GREY, TEXT_SIZE, Frame, families, lettering, shortened, text_width
+from prexp.reports.displays import Gallery, Ranks
 
 _ACROSS, _TILE = 6, 1.15
 

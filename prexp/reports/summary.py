@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from prexp.comparison.significance import Interval
+from prexp.comparison.verdict import Verdict
 from prexp.core.errors import counted, listing
 from prexp.core.record import JobRecord
-from prexp.evaluation.displays import Chart, Display, Series, Table, setting_name, shown, swept_chart
-from prexp.evaluation.significance import Interval
-from prexp.evaluation.verdict import Verdict
+from prexp.core.settings import setting_name, shown
+from prexp.reports.displays import Chart, Display, Series, Table, swept_chart
 from prexp.reports.tables import as_text
 
 # Shown beside the metric that ranks, where the jobs have them and they say something.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from prexp.core.labels import as_number
-from prexp.evaluation.displays import Table
+from prexp.reports.displays import Table
 
 _LATEX = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},

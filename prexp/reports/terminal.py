@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from prexp.comparison.verdict import Verdict
 from prexp.core.secrets import redacted
-from prexp.evaluation.displays import Table
-from prexp.evaluation.verdict import Verdict
 from prexp.reports import summary
+from prexp.reports.displays import Table
 from prexp.reports.tables import as_text
 
 _MOST_ROWS, _MOST_SENTENCES = 30, 8

@@ -1,1 +1,1 @@
-"""The records on disk, and their mirror in MLflow."""
+"""The mirror of the records in MLflow, and exported models."""

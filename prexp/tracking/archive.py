@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prexp.core.record import JobRecord, SweepRecord
+from prexp.store.outputs import JOBS, RECORD, StoredJob, write_folder, write_whole
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.outputs import JOBS, RECORD, StoredJob, write_folder, write_whole
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from prexp.core.errors import UsageError, listing, reason
+from prexp.store.outputs import PREDICTIONS, RECORD, Outputs, StoredJob, jobs_in
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import receipts
-from prexp.tracking.outputs import PREDICTIONS, RECORD, Outputs, StoredJob, jobs_in
 
 
 def latest_sweep(outputs: Outputs) -> list[StoredJob]:
@@ -48,7 +48,7 @@ def _fetched(name: str, outputs: Outputs, address: Address) -> list[StoredJob]:
     """A run that only the store has, such as a colleague's."""
     if not re.fullmatch("[0-9a-f]{4,32}", name) or (address.database and not address.database.exists()):
         return []
-    from prexp.tracking.store import open_store
+    from prexp.tracking.database import open_store
 
     try:
         client = open_store(address)

@@ -10,7 +10,7 @@ from typing import Any
 import skops.io
 
 import prexp
-from prexp.evaluation.predictor import Predictor
+from prexp.tasks.predictor import Predictor
 from prexp.tracking.address import quieten_mlflow
 
 MODEL = "model"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from prexp.tracking.outputs import Outputs, write_whole
+from prexp.store.outputs import Outputs, write_whole
 
 _ABANDONED_AFTER = 24 * 3600
 

@@ -11,7 +11,7 @@ from typing import Any
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
 
 from prexp.core.record import JobRecord, SweepRecord
-from prexp.tracking.outputs import RECORD
+from prexp.store.outputs import RECORD
 
 _SIGNS = {"<": "lt", ">": "gt", "=": "eq", "+": "plus"}
 _LONGEST_KEY, _LONGEST_VALUE = 250, 6000

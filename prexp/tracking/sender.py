@@ -17,10 +17,10 @@ from filelock import FileLock
 
 from prexp.core import secrets
 from prexp.core.errors import reason
+from prexp.store.outputs import Outputs, read_record
 from prexp.tracking.address import Address, quieten_mlflow
+from prexp.tracking.database import experiment_id, open_store
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.outputs import Outputs, read_record
-from prexp.tracking.store import experiment_id, open_store
 
 _RETRY_AFTER = 5  # seconds
 

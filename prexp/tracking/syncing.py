@@ -7,9 +7,9 @@ from filelock import FileLock
 
 from prexp.core.errors import PrexpError
 from prexp.core.record import Record
+from prexp.store.outputs import Outputs, StoredJob, jobs_in
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.outputs import Outputs, StoredJob, jobs_in
 from prexp.tracking.sender import Sender
 
 

@@ -1,0 +1,162 @@
+"""prexp from Python and notebooks."""
+
+import atexit
+import gc
+import os
+import shlex
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from prexp.config.composer import Composer, quoted
+from prexp.config.specs import Study
+from prexp.core.errors import JobError, UsageError
+from prexp.core.record import JobRecord
+from prexp.core.secrets import redacted
+from prexp.runner.stores import store_of
+from prexp.store.outputs import Outputs
+from prexp.tracking.mirror import Mirror
+
+if TYPE_CHECKING:
+    from prexp.runner.invocation import Invocation
+
+_mirrors: dict[Any, Mirror] = {}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One job. `record` has all else that is known of it: config, data, splits, versions."""
+
+    run_id: str
+    folder: Path
+    record: JobRecord
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """One that is undefined is NaN."""
+        values = {
+            name: float("nan") if value is None else value for name, value in self.record.metrics.items()
+        }
+        return values | {f"{name}_std": spread for name, spread in self.record.spreads.items()}
+
+    @property
+    def chosen(self) -> list[dict[str, Any]]:
+        """What nested selection chose in each split."""
+        return self.record.chosen
+
+    @cached_property
+    def predictions(self) -> Any:
+        """A DataFrame with a row for each test row."""
+        from prexp.store.predictions import read_predictions
+
+        return read_predictions(self.folder).to_pandas()
+
+    def __repr__(self) -> str:
+        rank = self.record.rank
+        return f"<Result {self.record.name}: {rank} {self.metrics[rank]:.4g}, run {self.run_id[:8]}>"
+
+
+def run(overrides: Sequence[str] = (), data: Any = None) -> Result:
+    """Runs one job. `data` is a DataFrame or a pair (X, y), to use as the data set.
+
+    >>> run(["dataset=wine", "classifier=lda"]).metrics["accuracy"]  # doctest: +SKIP
+    """
+    invocation = _invoke(overrides, data, multirun=False)
+    (job,) = invocation.jobs
+    if job.record.status != "FINISHED":
+        raise JobError(f"{job.record.name} failed: {job.record.error}")
+    return Result(invocation.run_ids.get(job.record.id, job.record.id), job.folder, job.record)
+
+
+def sweep(overrides: Sequence[str] = (), data: Any = None) -> Any:
+    """Gives a DataFrame with a row for each job. Its `attrs` hold the verdict and the folder."""
+    import pandas as pd
+
+    invocation = _invoke(overrides, data, multirun=True)
+    from prexp.reports import summary
+
+    records = [job.record for job in invocation.jobs]
+    for line in summary.failures(records):
+        warnings.warn(line, stacklevel=2)
+    table = summary.results_table(records, invocation.run_ids)
+    frame = pd.DataFrame(table.rows, columns=table.header)
+    frame.attrs = {"verdict": " ".join(invocation.verdict.sentences), "folder": str(invocation.folder)}
+    return frame
+
+
+def _invoke(overrides: Sequence[str], data: Any, multirun: bool) -> "Invocation":
+    if isinstance(overrides, str) or not all(isinstance(one, str) for one in overrides):
+        raise UsageError('Give the overrides as a list of strings, as in ["dataset=wine", "classifier.k=3"].')
+    outputs = Outputs.here()
+    arguments = [
+        *_data_overrides(data, outputs),
+        *(one for one in overrides if one not in ("-m", "--multirun")),
+    ]
+    try:
+        study = Study(Composer(), arguments, multirun)
+        specs = study.specs()
+        if len(specs) > 1 and not multirun:
+            raise UsageError(f"This is a sweep of {len(specs)} jobs. Use prexp.sweep for it.")
+        mirror = _mirror() if (address := store_of(specs)) else None
+        if mirror and address:
+            mirror.open(address.uri, outputs.root)
+        with _without_collection():
+            from prexp.runner.invocation import Invocation
+
+        command = shlex.join(["prexp", *["-m"] * multirun, *arguments])
+        invocation = Invocation(study, specs, command, address, mirror, own_process=False)
+        invocation.run()
+    except UsageError as error:
+        raise UsageError(redacted(str(error))) from None
+    if invocation.tracking_problem:
+        warnings.warn(invocation.tracking_problem, stacklevel=3)
+    return invocation
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Imports make very many objects and next to no garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _data_overrides(data: Any, outputs: Outputs) -> list[str]:
+    """The data is saved, so that the run can be reproduced."""
+    if data is None:
+        return []
+    from prexp.datasets import store_data
+
+    keys = store_data(data, outputs.root / "data")
+    keys["path"] = os.path.relpath(keys["path"], outputs.root.parent.resolve())
+    texts = {
+        key: f"[{','.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
+        for key, value in keys.items()
+    }
+    return ["dataset=file", *(f"dataset.{key}={text}" for key, text in texts.items())]
+
+
+def _mirror() -> Mirror:
+    """Kept between calls, since it takes longer to start than most jobs do to run."""
+    settings = (
+        Path.cwd(),
+        *sorted(item for item in os.environ.items() if item[0].startswith(("MLFLOW", "AWS"))),
+    )
+    if settings not in _mirrors or not _mirrors[settings].is_ready:
+        _close_mirrors()
+        _mirrors[settings] = Mirror(warns=False)
+    return _mirrors[settings]
+
+
+@atexit.register
+def _close_mirrors() -> None:
+    while _mirrors:
+        _mirrors.popitem()[1].close()

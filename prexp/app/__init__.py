@@ -1,1 +1,0 @@
-"""The command line, the Python API, and the running of a sweep."""

@@ -1,0 +1,224 @@
+"""The typed schema of one job's config. It imports nothing heavy, so that a typo is reported at once."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
+from prexp.core.schema.section import (
+    Count,
+    Estimator,
+    Finite,
+    Matrix,
+    Names,
+    NonNegative,
+    OwnPart,
+    Section,
+    Seed,
+    TestSize,
+    Text,
+    UnknownKey,
+    tagged_if_own,
+)
+from prexp.core.schema.sources import (
+    BuiltinData,
+    DataConfig,
+    FileData,
+    FileFormat,
+    GaussianData,
+    LoaderData,
+    OpenMLData,
+    Roles,
+    SyntheticData,
+    TableData,
+)
+
+
+class Splitter(Section):
+    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+
+class KFold(Splitter):
+    method: Literal["kfold"]
+    folds: Annotated[int, Field(ge=2)] = 5
+    repeats: Count = 1
+    shuffle: bool = True
+    stratify: bool = True
+
+    @model_validator(mode="after")
+    def _repeats_differ(self) -> Self:
+        if self.repeats > 1 and not self.shuffle:
+            raise ValueError("without shuffling, every repeat is the same. Set shuffle=true or repeats=1")
+        return self
+
+
+class Holdout(Splitter):
+    method: Literal["holdout"]
+    test_size: TestSize = 0.3
+    shuffle: bool = True
+    stratify: bool = True
+
+
+class Subsample(Splitter):
+    method: Literal["subsample"]
+    test_size: TestSize = 0.3
+    repeats: Count = 10
+    stratify: bool = True
+
+
+class Bootstrap(Splitter):
+    method: Literal["bootstrap"]
+    repeats: Count = 25
+    stratify: bool = True
+
+
+class FixedSplitter(Splitter):
+    method: Literal["loo", "predefined", "whole"]
+
+
+class OwnSplitter(OwnPart, Splitter):
+    method: Literal["own"]
+
+
+SplitterConfig = Annotated[
+    KFold | Holdout | Subsample | Bootstrap | FixedSplitter | OwnSplitter,
+    Field(discriminator="method"),
+    tagged_if_own("method"),
+]
+
+
+class Preprocess(Encoding):
+    raw: bool = False
+    steps: dict[str, Estimator] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        """A `_target_` and the keys beside it are the first step, so that `preprocess.k` can be swept."""
+        if not isinstance(given, dict):
+            return given
+        own = {key: value for key, value in given.items() if key in cls.model_fields}
+        step = {key: value for key, value in given.items() if key not in own}
+        steps = own.get("steps") or {}
+        if isinstance(steps, list):
+            steps = {str(position): item for position, item in enumerate(steps)}
+        if step and "_target_" not in step:
+            raise UnknownKey(next(iter(step)), list(cls.model_fields))
+        return {**own, "steps": {"": step, **steps} if step else steps}
+
+
+class Supervision(Section):
+    method: Literal["supervised", "self_training", "label_spreading"] = "supervised"
+    hidden: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    threshold: Annotated[float, Field(ge=0, lt=1)] = 0.75
+    neighbours: Count = 7
+
+
+class Cost(Section):
+    method: Literal["matrix", "balanced"] = "matrix"
+    labels: list[Text] | None = None
+    matrix: Matrix | None = None
+    rows: Literal["truth", "decision"] = "truth"
+    reject: Finite | None = None
+    per_label: list[Matrix] | None = None
+
+
+def _as_mapping(value: Any) -> Any:
+    pairs = (
+        isinstance(value, list) and value and all(isinstance(item, list) and len(item) == 2 for item in value)
+    )
+    return dict(value) if pairs else value
+
+
+class Decision(Section):
+    rule: Literal["bayes", "map", "margin"] = "bayes"
+    priors: Annotated[
+        Literal["train", "equal"] | list[NonNegative] | dict[Text, NonNegative], BeforeValidator(_as_mapping)
+    ] = "train"
+    gap: NonNegative = 0.0
+
+    @model_validator(mode="after")
+    def _gap_is_used(self) -> Self:
+        if self.gap and self.rule != "margin":
+            raise ValueError("only the margin rule has a gap. Add decision=margin")
+        return self
+
+
+class Calibration(Section):
+    method: Literal["auto", "none", "sigmoid", "isotonic", "softmax"] = "auto"
+    folds: Annotated[int, Field(ge=2)] = 5
+    gamma: Annotated[Finite, Field(gt=0)] = 1.0
+
+
+class NoSelection(Section):
+    method: Literal["none"]
+
+
+class NestedSelection(Section):
+    method: Literal["nested"]
+    grid: dict[str, Any] = {}
+    splitter: SplitterConfig
+    metric: str | None = None
+    choose: Literal["best", "one_se"] = "best"
+
+
+class CustomMetric(Section):
+    function: Estimator
+    input: Literal["decisions", "scores"] = "decisions"
+    greater_is_better: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        """Every other key is an argument of the function."""
+        if not isinstance(given, dict):
+            return given
+        own = {key: given[key] for key in ("input", "greater_is_better") if key in given}
+        return {**own, "function": {key: value for key, value in given.items() if key not in own}}
+
+
+class Metric(Section):
+    names: Names = ["standard"]
+    positive: Text | None = None
+    rank: str | None = None
+    vc_dimension: Count | None = None
+    custom: dict[str, CustomMetric] = {}
+    plots: dict[str, Estimator] = {}
+
+
+class Tracking(Section):
+    backend: Literal["mlflow", "none"] = "mlflow"
+    uri: Text | None = None
+    experiment: Annotated[Text, Field(min_length=1, max_length=250)] = "prexp"
+
+
+LEARNER_GROUPS = ("clusterer", "regressor", "classifier")
+
+
+class JobConfig(Section):
+    dataset: DataConfig
+    splitter: SplitterConfig
+    preprocess: Preprocess
+    classifier: Estimator | None = None
+    regressor: Estimator | None = None
+    clusterer: Estimator | None = None
+    supervision: Supervision
+    cost: Cost
+    decision: Decision
+    calibration: Calibration
+    selection: Annotated[NoSelection | NestedSelection, Field(discriminator="method")]
+    metric: Metric
+    tracking: Tracking
+    seed: Seed = 0
+    resume: bool = False
+    workers: Count | None = None
+
+    @model_validator(mode="after")
+    def _one_learner(self) -> Self:
+        if sum(getattr(self, group) is not None for group in LEARNER_GROUPS) != 1:
+            raise ValueError("choose exactly one of classifier, regressor and clusterer")
+        return self
+
+    @property
+    def learner_group(self) -> str:
+        return next(group for group in LEARNER_GROUPS if getattr(self, group) is not None)

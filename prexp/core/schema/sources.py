@@ -1,0 +1,103 @@
+"""The keys of each source of data."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from prexp.core.schema.section import (
+    Count,
+    Matrix,
+    Names,
+    NonNegative,
+    OwnPart,
+    Section,
+    Seed,
+    Text,
+    tagged_if_own,
+)
+
+
+class BuiltinData(Section):
+    source: Literal["builtin"]
+    name: Literal["iris", "wine", "digits", "breast_cancer", "diabetes"]
+
+
+class SyntheticData(Section):
+    source: Literal["synthetic"]
+    name: Literal["sine", "tags", "sentences", "shapes", "strings", "sequences", "trees", "graphs"]
+    rows: Annotated[int, Field(ge=4, le=1_000_000)] = 200
+    seed: Seed = 0
+
+
+class GaussianData(Section):
+    source: Literal["gaussians"]
+    name: Text = "gaussians"
+    means: Matrix
+    covariances: list[Matrix] | Matrix | None = None
+    priors: list[NonNegative] | None = None
+    rows: Annotated[int, Field(ge=2)] = 2000
+    seed: Seed = 0
+
+
+class Roles(Section):
+    number: Names = []
+    category: Names = []
+    date: Names = []
+    identifier: Names = []
+
+
+class TableData(Section):
+    name: Text | None = None
+    target: list[Text] | Text | None = None
+    group: Text | None = None
+    group_pattern: Text | None = None
+    drop: Names = []
+    text: Names = []
+    roles: Roles = Field(default_factory=Roles)
+    gaps: Names = []
+    decimal: Literal[".", ","] | None = None
+    date_format: Text | None = None
+    merge_labels: bool | None = None
+    sequence: Text | None = None
+    time: Text | None = None
+
+
+FileFormat = Literal[
+    "csv", "excel", "parquet", "arff", "libsvm", "npz", "mat", "ts", "images", "tu", "graphml"
+]
+
+
+class FileData(TableData):
+    source: Literal["file"]
+    path: Text
+    test_path: Text | None = None
+    format: FileFormat | None = None
+    header: bool | None = None
+    skip: Annotated[int, Field(ge=0)] | None = None
+    delimiter: Text | None = None
+    encoding: Text | None = None
+    sheet: Text | None = None
+    image_size: Count | None = None
+
+
+class OpenMLData(TableData):
+    source: Literal["openml"]
+    id: Count | None = None
+    version: Count = 1
+
+    @model_validator(mode="after")
+    def _named_once(self) -> Self:
+        if (self.name is None) == (self.id is None):
+            raise ValueError("give either dataset.name or dataset.id, as in dataset.name=credit-g")
+        return self
+
+
+class LoaderData(OwnPart, TableData):
+    source: Literal["own"]
+
+
+DataConfig = Annotated[
+    BuiltinData | SyntheticData | GaussianData | FileData | OpenMLData | LoaderData,
+    Field(discriminator="source"),
+    tagged_if_own("source"),
+]

@@ -1,1 +1,0 @@
-"""Fits, calibrates, selects, measures and compares."""

@@ -1,0 +1,1 @@
+"""Fits preprocessing, learners and calibration, and selects among them."""

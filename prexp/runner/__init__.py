@@ -1,0 +1,1 @@
+"""Plans a sweep's jobs, has workers run them, and keeps what they finish."""

@@ -1,0 +1,1 @@
+"""The records and predictions on disk."""

@@ -1,0 +1,59 @@
+"""The charts that come from scores, for classes and for labels."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from prexp.metrics.curves import Points, RankedScores, Ranking
+from prexp.metrics.measure import defined_mean
+from prexp.metrics.posteriors import reliability
+from prexp.reports.displays import Chart, Display, Series
+
+_MOST_NAMED = 10
+_WEAKEST_NAMED = 4
+_DIAGONAL = np.array([0.0, 1.0])
+_GRID = np.linspace(0, 1, 401)
+
+
+def curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | None) -> dict[str, Display]:
+    """The first series of each is the one that stands for the job in a sweep."""
+    shown = [place for place, one in enumerate(ranked.pooled) if one.defined and positive in (None, place)]
+    if not shown:
+        return {}
+    areas = defined_mean(np.moveaxis(ranked.areas, 0, -1))
+
+    def series(points: Callable[[Ranking], Points], area: np.ndarray, word: str) -> list[Series]:
+        curves = {place: points(ranked.pooled[place]) for place in shown}
+        named = shown if len(shown) <= _MOST_NAMED else sorted(shown, key=area.__getitem__)[:_WEAKEST_NAMED]
+        drawn = [Series(f"{names[i]} ({word} {area[i]:.3f})", *curves[i]).thinned() for i in named]
+        others = [Series("", *curves[i], "faint").thinned(200) for i in shown if i not in named]
+        if others:
+            others[0] = Series(f"the {len(others)} stronger ones", others[0].x, others[0].y, "faint")
+        if len(shown) == 1:
+            return drawn
+        mean = np.mean([np.interp(_GRID, *curve) for curve in curves.values()], axis=0)
+        start = np.mean([y[0] for _, y in curves.values()])
+        label = f"macro mean ({word} {area[shown].mean():.3f})"
+        return [Series(label, np.append(0, _GRID), np.append(start, mean), "bold"), *drawn, *others]
+
+    scope = "" if len(shown) == 1 else ", each against the rest"
+    roc = [*series(Ranking.roc, areas[:, 0], "AUC"), Series("chance", _DIAGONAL, _DIAGONAL, "guide")]
+    pr = series(Ranking.precision_recall, areas[:, 1], "AP")
+    if len(shown) == 1:
+        only = ranked.pooled[shown[0]]
+        pr.append(
+            Series("chance", _DIAGONAL, np.full(2, only.hits[-1] / (only.hits[-1] + only.negatives)), "guide")
+        )
+    return {
+        "roc.png": Chart(f"ROC{scope}", "False-positive rate", "True-positive rate", roc, unit=True),
+        "pr.png": Chart(f"Precision and recall{scope}", "Recall", "Precision", pr, unit=True),
+    }
+
+
+def reliability_chart(label: str, claimed: np.ndarray, happened: np.ndarray) -> Chart:
+    (x, y), sizes = reliability(claimed, happened)
+    series = [
+        Series(f"{label} (± 1 s.e.)", x, y, "markers", np.sqrt(x * (1 - x) / sizes)),
+        Series("perfect", _DIAGONAL, _DIAGONAL, "guide"),
+    ]
+    return Chart("Reliability", "Posterior", "Observed share", series, unit=True)

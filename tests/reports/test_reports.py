@@ -1,0 +1,89 @@
+import io
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from prexp.core.memo import Memo
+from prexp.reports import canvas, charts, tables
+from prexp.reports.displays import Chart, Counts, Series, Table
+from prexp.reports.files import rendered
+
+HOSTILE = ["$x^$", "[red]", "<b>bold", "=1+1", "../x", "${x}"]
+
+
+def pixels(display):
+    return np.asarray(Image.open(io.BytesIO(rendered(display, Memo(0)))))
+
+
+def curve(label="a", top=1.0):
+    return Chart("title", "x", "y", [Series(label, np.array([0, 1]), np.array([0, top]))], unit=True)
+
+
+def test_a_kept_frame_draws_what_a_new_one_does():
+    charts._frame.cache_clear()
+    first = pixels(curve())
+    assert not np.array_equal(pixels(curve("b", 0.5)), first)
+    np.testing.assert_array_equal(pixels(curve()), first)
+    assert charts._frame.cache_info().misses == 1
+
+
+def test_chinese_is_drawn_as_characters_and_not_as_boxes():
+    """Two characters that the fonts lack would look the same."""
+    assert not np.array_equal(pixels(curve("是")), pixels(curve("否")))
+    one, other = (pixels(Counts("", "", "", (name,), ("a",), np.array([[1]]))) for name in "是否")
+    assert not np.array_equal(one, other)
+    assert len(canvas._glyph("是")[0]) != len(canvas._glyph("否")[0])
+
+
+def test_a_thinned_curve_stays_within_a_pixel_of_the_whole():
+    x, y = np.sort(np.random.default_rng(0).random((2, 50_000)) ** [[3], [0.2]])
+    thin = Series("", x, y).thinned(600)
+    assert len(thin.x) < 3000
+    places = np.searchsorted(thin.x, x, "right") - 1
+    assert np.hypot(x - thin.x[places], y - thin.y[places]).max() < 2 / 600
+
+
+def test_users_text_stays_text(command, study, saved):
+    numbers = np.random.default_rng(0).normal(size=(2, 60))
+    data = saved({"$a_$": numbers[0], "<i>b": numbers[1], "y": HOSTILE * 10})
+    costs = [
+        f"cost.labels=[{','.join(HOSTILE)}]",
+        "cost.matrix=" + str((2 - 2 * np.eye(6, dtype=int)).tolist()),
+    ]
+    done = command(
+        "-m", *data, "dataset.name=<script>[blue]", *costs, "classifier.k=1,3", "tracking=none", "workers=1"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "<script>[blue]" in done.stdout and "[red]" in done.stdout and "Warning" not in done.stdout
+    (folder,) = study.glob("outputs/2*")
+    tags = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append(
+        (tag, dict(attributes).get("src", "data:")[:5])
+    )
+    parser.feed((folder / "report.html").read_text("utf-8"))
+    assert not {"b", "i", "script", "link"} & {tag for tag, _ in tags}
+    assert ("img", "data:") in tags and {source for _, source in tags} == {"data:"}
+    assert set(pd.read_parquet(folder / "jobs/000/predictions.parquet")["truth"]) == set(HOSTILE)
+    assert "'=1+1" in list(pd.read_csv(folder / "jobs/000/confusion_matrix.csv")["truth"])
+    assert (folder / "jobs/000/decision_regions.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "safe"),
+    [("=1+1", "'=1+1"), ("@x", "'@x"), ("-cmd", "'-cmd"), ("-1", "-1"), ("+", "+"), ("<=50K", "<=50K")],
+)
+def test_only_what_a_spreadsheet_would_run_is_changed(text, safe):
+    assert tables.csv_bytes(["a"], [[text]]).decode().splitlines()[1] == safe
+
+
+def test_markdown_and_latex_are_escaped():
+    table = Table(["a_b", "c"], [["x|<b>", 0.5], ["50% & $y$", float("nan")]])
+    assert tables.markdown(table).splitlines()[2:] == [
+        r"| x\|\<b\> | 0.5000 |",
+        r"| 50% \& \$y\$ | undefined |",
+    ]
+    assert r"a\_b & c \\" in tables.latex(table) and r"50\% \& \$y\$ & undefined \\" in tables.latex(table)

@@ -1,0 +1,83 @@
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+from contextlib import suppress
+
+import pytest
+from joblib import cpu_count
+from operations_support import (
+    PREXP,
+    QUICK,
+    assert_mirrored,
+    client_of,
+    family,
+    finish,
+    gated_sweep,
+    kill,
+    latest_jobs,
+    ok,
+    outcomes,
+    refusal,
+    started,
+    until,
+)
+
+SWEEP = ["-m", "dataset=wine", "classifier=knn,lda,qda,tree", "seed=0,1,2"]
+_undisturbed = []
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PREXP_KILLED_SWEEPS", 3))))
+def test_a_sweep_killed_and_resumed_ends_as_an_undisturbed_one(command, study, seed):
+    if not _undisturbed:
+        ok(command(*SWEEP, "workers=1", "tracking=none"))
+        _undisturbed.extend(outcomes(latest_jobs(study)))
+        shutil.rmtree(study / "outputs")
+    chance, number = random.Random(seed), (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)[seed % 3]
+    sign, count = chance.choice(["*/jobs/[0-9]*", ".mlflow/*/sent/*"]), chance.randrange(10)
+    with started(*PREXP, *SWEEP) as sweep:
+        until(lambda: list(study.glob("outputs/*/record.json")) or sweep.poll() is not None)
+        until(lambda: len(list(study.glob(f"outputs/{sign}"))) >= count or sweep.poll() is not None)
+        time.sleep(chance.random() / 20)
+        if number == signal.SIGKILL and seed % 2 == 0:
+            kill(family(sweep))  # the writer to MLflow too
+        with suppress(ProcessLookupError):
+            (os.killpg if number == signal.SIGINT else os.kill)(sweep.pid, number)
+        ended = finish(sweep)
+    assert ended.returncode in (0, 130, -signal.SIGKILL), ended.stderr
+    assert "Traceback" not in ended.stderr
+    kept = {job.record.id for job in latest_jobs(study)}
+
+    ok(command(*SWEEP, "workers=1", "resume=true"))
+    jobs = latest_jobs(study)
+    assert outcomes(jobs) == _undisturbed
+    assert kept <= {job.record.id for job in jobs}
+    assert_mirrored(client_of(study), jobs)
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="workers need two cores")
+def test_a_job_that_kills_its_worker_fails_alone(process, study):
+    sweep = gated_sweep(study, "1,13,3")
+    # Large enough to start in the workers.
+    result = process(*sweep, "dataset=digits", "splitter.folds=2", "metric=minimal", "tracking=none")
+    refusal(result, 1)
+    records = [job.record for job in latest_jobs(study)]
+    assert [record.status for record in records] == ["FINISHED", "FAILED", "FINISHED"]
+    assert "worker process died" in records[1].error
+
+
+@pytest.mark.parametrize(("room", "kept"), [(2_000, 0), (900_000, 2)])
+def test_a_full_disk_leaves_nothing_half_written(command, process, study, room, kept):
+    """A limit on the size of files fails writes as a full disk does: here a job's, or the store's."""
+    sweep = ["-m", "classifier.k=1,3", *QUICK]
+    result = process(
+        *sweep,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert ("prexp sync" if kept else "resume=true") in refusal(result, int(not kept))
+    assert len(latest_jobs(study)) == len(list(study.glob("outputs/*/jobs/*"))) == kept
+    ok(command(*sweep, "resume=true"))
+    assert_mirrored(client_of(study), latest_jobs(study))
