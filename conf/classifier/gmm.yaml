@@ -3,3 +3,4 @@ _target_: prexp.learners.GMM
 components: 2
 covariance: full # or diag, tied, spherical
 regularisation: 0.01 # added to each variance, as a share of the column's own
+variance_floor: 0.08 # the least variance of a column of few values, in squared steps

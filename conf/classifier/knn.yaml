@@ -3,3 +3,4 @@ _target_: prexp.learners.KNN
 k: 5
 distance: euclidean # manhattan, mahalanobis, cosine; edit, dtw, tree_edit, graph_edit
 weights: uniform # or distance: each vote is divided by its distance
+ties: share # rows tied for the last places share their votes; first: the earliest training rows take them

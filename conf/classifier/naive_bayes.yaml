@@ -2,3 +2,4 @@
 _target_: prexp.learners.NaiveBayes
 density: gaussian # or gamma, bernoulli (is the value above 0?)
 smoothing: 1.0 # added to bernoulli's counts
+variance_floor: 0.08 # the least variance of a column of few values, in squared steps

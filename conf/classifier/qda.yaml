@@ -1,3 +1,4 @@
 # A Gaussian for each class.
 _target_: prexp.learners.QDA
 shrinkage: 0.0 # towards a multiple of the identity, from 0 to 1
+variance_floor: 0.08 # the least variance of a column of few values, in squared steps

@@ -3,3 +3,4 @@ _target_: prexp.learners.KNNRegressor
 k: 5
 distance: euclidean # as for classifier=knn
 weights: uniform # or distance
+ties: share # or first

@@ -1,12 +1,10 @@
 """Exact Euclidean neighbours. Fast arithmetic only screens candidates; float64 differences rank them."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from prexp.core.matrices import blocks, row_fingerprints
+from prexp.core.matrices import Matrix, blocks, dense
 from prexp.distances.ranking import TIE, Neighbours, kth_bound, rank, stacked, within
 
 _SCREEN_CELLS = 1 << 22
@@ -16,10 +14,10 @@ _TREE_SPARE = 8
 class EuclideanSearch:
     """Finds the k nearest of the given rows, with their squared distances."""
 
-    def __init__(self, reference: np.ndarray, k: int) -> None:
+    def __init__(self, reference: np.ndarray, k: int, tallies: sparse.csr_matrix) -> None:
         self.k = k
-        self._kept = _without_surplus_copies(reference, k)
-        self._reference = reference if len(self._kept) == len(reference) else reference[self._kept]
+        self._reference = reference
+        self._tallies = tallies
         self._centre = self._reference.mean(axis=0)
         # A power of two scales without rounding, and keeps squares within float32's range.
         self._scale = 2.0 ** -np.frexp(np.ptp(self._reference, axis=0).max())[1]
@@ -28,28 +26,27 @@ class EuclideanSearch:
         tree_pays = width <= 8 and rows > 10 * 2**width * (k + _TREE_SPARE) ** 0.5 + 100 * k + 2000
         self._tree = KDTree(self._reference) if tree_pays else None
 
-    def __call__(self, queries: np.ndarray) -> Neighbours:
-        rows, distances = (
-            self._by_screen(queries) if self._tree is None else self._by_tree(self._tree, queries)
-        )
-        return self._kept[rows], distances
+    def __call__(self, queries: Matrix) -> Neighbours:
+        if self._tree is None:
+            return self._by_screen(dense(queries))
+        return self._by_tree(self._tree, dense(queries))
 
     def _by_tree(self, tree: KDTree, queries: np.ndarray) -> Neighbours:
         rough, rows = tree.query(queries, self.k + _TREE_SPARE)
         owners = np.repeat(np.arange(len(queries)), rows.shape[1])
-        found, distances = self._rank(queries, owners, np.sort(rows, axis=1).ravel())
-        # Where the last spare ties with the k-th, an earlier row at that distance may have been missed.
+        found = self._rank(queries, owners, np.sort(rows, axis=1).ravel())
+        # Where the last spare ties with the k-th, other rows at that distance may have been missed.
         unsure = rough[:, -1] <= rough[:, self.k - 1] * (1 + 1e-9)
         if unsure.any():
-            found[unsure], distances[unsure] = self._by_screen(queries[unsure])
-        return found, distances
+            for array, screened in zip(found, self._by_screen(queries[unsure]), strict=True):
+                array[unsure] = screened
+        return found
 
     def _by_screen(self, queries: np.ndarray) -> Neighbours:
         parts = []
         # A block of few queries would spend its time reading the reference rows, not multiplying.
-        for block in blocks(
-            len(queries), len(self._reference), max(_SCREEN_CELLS, 48 * len(self._reference))
-        ):
+        cells = max(_SCREEN_CELLS, 48 * len(self._reference))
+        for block in blocks(len(queries), len(self._reference), cells):
             part = queries[block]
             scaled = (part - self._centre) * self._scale
             candidates = self._screen(scaled, np.float32) if np.abs(scaled).max() < 1e12 else None
@@ -67,9 +64,8 @@ class EuclideanSearch:
         """
         info: np.finfo = np.finfo(precision)
         error = (scaled.shape[1] + 8) * float(info.eps) * 0.51
-        rough = np.column_stack([scaled, np.ones(len(scaled))]).astype(precision) @ self._screen_matrix(
-            precision
-        )
+        extended: np.ndarray = np.column_stack([scaled, np.ones(len(scaled))]).astype(precision)
+        rough = extended @ self._screen_matrix(precision)
         norms = np.einsum("ij,ij->i", scaled, scaled)
         slack = 8 * error * norms + scaled.shape[1] * float(info.tiny)
         kth = (kth_bound(rough, self.k) + norms + slack) / max(1 - 2 * error, 1e-9) * (1 + TIE)
@@ -82,7 +78,8 @@ class EuclideanSearch:
             matrix: np.ndarray = np.empty((width + 1, rows), precision)
             for block in blocks(rows, width, 1 << 16):
                 scaled = (self._reference[block] - self._centre) * self._scale
-                matrix[:-1, block], matrix[-1, block] = -2 * scaled.T, np.einsum("ij,ij->i", scaled, scaled)
+                matrix[:-1, block] = -2 * scaled.T
+                matrix[-1, block] = np.einsum("ij,ij->i", scaled, scaled)
             self._screens[precision] = matrix
         return self._screens[precision]
 
@@ -92,23 +89,25 @@ class EuclideanSearch:
             differences = self._reference.take(rows[block], axis=0)
             differences -= queries.take(owners[block], axis=0)
             np.einsum("ij,ij->i", differences, differences, out=distances[block])
-        return rank(owners, rows, distances, self.k)
+        return rank(owners, rows, distances, self.k, self._tallies)
 
 
 class SparseEuclideanSearch:
     """The same for sparse rows. The product ranks them too, but for pairs where it cancels."""
 
-    def __init__(self, reference: Any, k: int) -> None:
-        self.k, self._reference = k, reference
+    def __init__(self, reference: sparse.csr_matrix, k: int, tallies: sparse.csr_matrix) -> None:
+        self.k = k
+        self._reference = reference
+        self._tallies = tallies
         self._doubled_columns = (-2 * reference).T.tocsr()
         self._norms = _squared_norms(reference)
         self._longest = np.diff(reference.indptr).max()
 
-    def __call__(self, queries: Any) -> Neighbours:
+    def __call__(self, queries: Matrix) -> Neighbours:
         queries = sparse.csr_matrix(queries)
         return stacked([self._search(queries[block]) for block in blocks(queries.shape[0], len(self._norms))])
 
-    def _search(self, queries: Any) -> Neighbours:
+    def _search(self, queries: sparse.csr_matrix) -> Neighbours:
         """The product gives D to within g (|q|² + |x|²), which is at most g (3 |q|² + 2 D)."""
         norms = _squared_norms(queries)
         rough = (queries @ self._doubled_columns).toarray()
@@ -122,26 +121,8 @@ class SparseEuclideanSearch:
         for block in blocks(len(cancelled), self._longest + np.diff(queries.indptr).max()):
             pairs = cancelled[block]
             distances[pairs] = _squared_norms(queries[owners[pairs]] - self._reference[rows[pairs]])
-        return rank(owners, rows, distances, self.k)
+        return rank(owners, rows, distances, self.k, self._tallies)
 
 
-def _squared_norms(rows: Any) -> np.ndarray:
+def _squared_norms(rows: sparse.csr_matrix) -> np.ndarray:
     return rows.multiply(rows) @ np.ones(rows.shape[1])
-
-
-def _without_surplus_copies(reference: np.ndarray, k: int) -> np.ndarray:
-    """Only the first k copies of a row can ever be neighbours; data with few distinct rows has many more."""
-    everything = np.arange(len(reference))
-    if len(reference) < 5000:
-        return everything
-    prints = row_fingerprints(reference)
-    ordered = np.sort(prints)
-    if not (ordered[k:] == ordered[:-k]).any():
-        return everything
-    order = np.argsort(prints, kind="stable")
-    # Rows that differ may share a fingerprint, so a run of copies ends wherever the rows themselves differ.
-    starts = np.ones(len(order), bool)
-    for block in blocks(len(order) - 1, reference.shape[1], 1 << 16):
-        starts[1:][block] = (reference[order[1:][block]] != reference[order[:-1][block]]).any(axis=1)
-    earlier_copies = everything - np.maximum.accumulate(everything * starts)
-    return np.delete(everything, order[earlier_copies >= k])

@@ -1,12 +1,26 @@
 """The one rule for ordering neighbours: by distance, then by training row."""
 
-import numpy as np
+from collections.abc import Iterable
+from typing import NamedTuple
 
-Neighbours = tuple[np.ndarray, np.ndarray]  # training rows and their distances, queries × k
+import numpy as np
+from scipy import sparse
 
 _DROPPED_BITS = 12
 # Two distances that `settled` makes equal differ by less than this share.
 TIE = 2.0 ** (_DROPPED_BITS - 51)
+
+
+class Neighbours(NamedTuple):
+    """What a search finds, with a row for each query.
+
+    Any number of training rows may be as near as the k-th, so they are not listed. A search is given a
+    tally for each training row, such as the indicator of its class, and adds up theirs.
+    """
+
+    rows: np.ndarray  # the k nearest training rows
+    distances: np.ndarray
+    last_tally: np.ndarray  # the sum over all the training rows at the k-th distance
 
 
 def settled(distances: np.ndarray) -> np.ndarray:
@@ -35,21 +49,34 @@ def within(values: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return np.divmod(np.flatnonzero(values <= bounds[:, None]), values.shape[1])
 
 
-def rank(queries: np.ndarray, rows: np.ndarray, distances: np.ndarray, k: int) -> Neighbours:
+def rank(
+    queries: np.ndarray, rows: np.ndarray, distances: np.ndarray, k: int, tallies: sparse.csr_matrix
+) -> Neighbours:
     """The first k of each query's candidates, which are given in order of query and then of row."""
     counts = np.bincount(queries)
     starts = np.cumsum(counts) - counts
+    distances = settled(distances)
     table = np.full((len(counts), counts.max()), np.inf)
-    table[queries, np.arange(len(queries)) - starts[queries]] = settled(distances)
-    order = np.argsort(table, axis=1, kind="stable")[:, :k]
-    return rows[order + starts[:, None]], np.take_along_axis(table, order, axis=1)
+    table[queries, np.arange(len(queries)) - starts[queries]] = distances
+    nearest = np.argsort(table, axis=1, kind="stable")[:, :k] + starts[:, None]
+    tied = np.flatnonzero(distances == np.repeat(distances[nearest[:, -1]], counts))
+    last_tally = summed_tallies(tallies, rows[tied], np.bincount(queries[tied], minlength=len(counts)))
+    return Neighbours(rows[nearest], distances[nearest], last_tally)
 
 
-def smallest(distances: np.ndarray, k: int) -> Neighbours:
+def summed_tallies(tallies: sparse.csr_matrix, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The sum of the tallies of each run of the rows. `counts` has the length of each run."""
+    bounds = np.append(0, np.cumsum(counts))
+    runs = sparse.csr_matrix((np.ones(len(rows)), rows, bounds), (len(counts), tallies.shape[0]))
+    return (runs @ tallies).toarray()
+
+
+def smallest(distances: np.ndarray, k: int, tallies: sparse.csr_matrix) -> Neighbours:
     """The k nearest from a full block of distances."""
     queries, rows = within(distances, kth_bound(distances, k) * (1 + TIE))
-    return rank(queries, rows, distances[queries, rows], k)
+    return rank(queries, rows, distances[queries, rows], k, tallies)
 
 
-def stacked(parts: list[Neighbours]) -> Neighbours:
-    return np.concatenate([rows for rows, _ in parts]), np.concatenate([distances for _, distances in parts])
+def stacked(parts: Iterable[Neighbours]) -> Neighbours:
+    """The neighbours of several blocks of queries, as one."""
+    return Neighbours(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))

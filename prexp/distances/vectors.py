@@ -1,7 +1,6 @@
 """Neighbour searches among vectors, for each distance."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,33 +8,39 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.preprocessing import normalize
 
-from prexp.core.matrices import blocks, dense
+from prexp.core.matrices import Matrix, blocks, dense, is_sparse
+from prexp.distances.copies import without_surplus_copies
 from prexp.distances.euclidean import EuclideanSearch, SparseEuclideanSearch
 from prexp.distances.ranking import Neighbours, smallest, stacked
 
 VECTOR_DISTANCES = ("euclidean", "manhattan", "mahalanobis", "cosine")
-Search = Callable[[Any], Neighbours]
+Search = Callable[[Matrix], Neighbours]
 _NULL_VARIANCE = 1e-10
 
 
-def vector_search(distance: str, reference: Any, k: int) -> Search:
-    """A function from query rows to their k nearest reference rows."""
-    if distance == "manhattan":
-        if sparse.issparse(reference):
-            reference = reference.copy()  # scikit-learn sorts it in place
-            return _exhaustive(lambda queries: manhattan_distances(queries.copy(), reference), reference, k)
-        return _exhaustive(lambda queries: cdist(dense(queries), reference, "cityblock"), reference, k)
+def vector_search(distance: str, reference: Matrix, k: int, tallies: sparse.csr_matrix) -> Search:
+    """A function from query rows to their k nearest reference rows. `Neighbours` explains the tallies."""
     embed = _embedding(distance, reference)
     reference = embed(reference)
-    if sparse.issparse(reference):
-        squared: Search = SparseEuclideanSearch(reference, k)
+    kept, tallies = without_surplus_copies(reference, k, tallies)
+    if len(kept) < reference.shape[0]:
+        reference = reference[kept]
+    nearest: Search
+    if distance == "manhattan":
+        nearest = _manhattan_search(reference, k, tallies)
+    elif is_sparse(reference):
+        nearest = SparseEuclideanSearch(reference, k, tallies)
     else:
-        exact = EuclideanSearch(reference, k)
-        squared = lambda queries: exact(dense(queries))  # noqa: E731
+        nearest = EuclideanSearch(reference, k, tallies)
 
-    def search(queries: Any) -> Neighbours:
-        rows, squares = squared(embed(queries))
-        return rows, squares / 2 if distance == "cosine" else np.sqrt(squares)
+    def search(queries: Matrix) -> Neighbours:
+        rows, distances, last_tally = nearest(embed(queries))
+        # The Euclidean searches give squares.
+        if distance == "cosine":
+            distances = distances / 2
+        elif distance != "manhattan":
+            distances = np.sqrt(distances)
+        return Neighbours(kept[rows], distances, last_tally)
 
     return search
 
@@ -46,23 +51,29 @@ def whitening(centred: np.ndarray) -> np.ndarray:
     return directions / np.sqrt(variances)
 
 
-def principal_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The principal axes of the standardised columns, in the columns' own units, and the variance on each."""
+def principal_axes(
+    centred: np.ndarray, least_spread: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The principal axes of the standardised columns, in the columns' own units, and the variance on each.
+
+    A column is divided by its `least_spread` where that is more than its standard deviation.
+    """
     rows, width = centred.shape
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows)
+    spread = np.maximum(np.sqrt(np.einsum("ij,ij->j", centred, centred) / rows), least_spread)
     # Centring a constant column can leave equal rounding errors, which are no variance.
-    inverse = np.divide(1, spread, np.zeros(width), where=np.ptp(centred, axis=0) > 0)
+    inverse = np.divide(1, spread, np.zeros(width), where=(centred != centred[0]).any(axis=0))
     if rows >= width:
         variances, axes = np.linalg.eigh(centred.T @ centred / rows * np.outer(inverse, inverse))
     else:
         _, singular, transposed = np.linalg.svd(centred * inverse, full_matrices=False)
-        variances, axes = singular**2 / rows, transposed.T
+        variances = singular**2 / rows
+        axes = transposed.T
     real = variances > _NULL_VARIANCE * max(variances.max(), 1)
     return axes[:, real] * inverse[:, None], variances[real]
 
 
-def _embedding(distance: str, reference: Any) -> Callable[[Any], Any]:
-    """A map after which the distance is Euclidean."""
+def _embedding(distance: str, reference: Matrix) -> Callable[[Matrix], Matrix]:
+    """A map after which the cosine or Mahalanobis distance is Euclidean."""
     if distance == "cosine":
         return _on_unit_sphere
     if distance == "mahalanobis":
@@ -74,9 +85,9 @@ def _embedding(distance: str, reference: Any) -> Callable[[Any], Any]:
     return lambda rows: rows
 
 
-def unit_rows(rows: Any) -> Any:
+def unit_rows(rows: Matrix) -> Matrix:
     """Each row at length 1, or 0. Dividing by its largest entry first makes parallel rows equal."""
-    if sparse.issparse(rows):
+    if is_sparse(rows):
         rows = rows.copy()
         rows.eliminate_zeros()
         rows.data /= np.repeat(abs(rows).max(axis=1).toarray().ravel(), np.diff(rows.indptr))
@@ -85,16 +96,24 @@ def unit_rows(rows: Any) -> Any:
     return normalize(rows / np.where(largest > 0, largest, 1), copy=False)
 
 
-def _on_unit_sphere(rows: Any) -> Any:
+def _on_unit_sphere(rows: Matrix) -> Matrix:
     """A row of zeros gets an axis of its own, at right angles to every other row."""
     rows = unit_rows(rows)
     empty = (np.asarray(abs(rows).sum(axis=1)).reshape(-1, 1) == 0).astype(float)
-    return sparse.hstack([rows, empty], "csr") if sparse.issparse(rows) else np.hstack([rows, empty])
+    return sparse.hstack([rows, empty], "csr") if is_sparse(rows) else np.hstack([rows, empty])
 
 
-def _exhaustive(distances: Callable[[Any], np.ndarray], reference: Any, k: int) -> Search:
-    def search(queries: Any) -> Neighbours:
+def _manhattan_search(reference: Matrix, k: int, tallies: sparse.csr_matrix) -> Search:
+    if is_sparse(reference):
+        reference = reference.copy()  # scikit-learn sorts its arguments in place
+
+    def distances(queries: Matrix) -> np.ndarray:
+        if is_sparse(reference):
+            return manhattan_distances(queries.copy(), reference)
+        return cdist(dense(queries), reference, "cityblock")
+
+    def search(queries: Matrix) -> Neighbours:
         parts = blocks(queries.shape[0], reference.shape[0])
-        return stacked([smallest(distances(queries[block]), k) for block in parts])
+        return stacked(smallest(distances(queries[block]), k, tallies) for block in parts)
 
     return search

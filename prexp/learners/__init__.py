@@ -1,7 +1,6 @@
 """prexp's own estimators. They follow scikit-learn's contract, and need no Hydra."""
 
 from importlib import import_module
-from typing import Any
 
 # Loaded on first use, since a run pays for every part of scikit-learn that it imports.
 _MODULES = {
@@ -22,7 +21,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> type:
     if name not in _MODULES:
         raise AttributeError(f"module 'prexp.learners' has no attribute {name!r}")
     return getattr(import_module(f"prexp.learners.{_MODULES[name]}"), name)

@@ -1,17 +1,22 @@
 """Classifiers that estimate a density for each class, and apply Bayes' rule to it."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
 from prexp.core.dataset import Inputs
-from prexp.core.errors import optional_library
-from prexp.core.matrices import blocks, row_fingerprints
+from prexp.core.errors import UsageError, optional_library
+from prexp.core.magnitudes import column_units, common_units
+from prexp.core.matrices import Matrix, blocks, row_fingerprints
 from prexp.distances.structural import Members
 from prexp.distances.vectors import principal_axes
+from prexp.learners.discrete import FLOOR, USUAL_FLOOR, least_variances
 from prexp.learners.estimator import COUNT, POSITIVE, PosteriorClassifier, Variant
+
+if TYPE_CHECKING:
+    from hmmlearn.hmm import GaussianHMM
 
 _COVARIANCES = StrOptions({"full", "diag", "tied", "spherical"})
 
@@ -26,6 +31,9 @@ class Parzen(PosteriorClassifier):
     def __init__(self, bandwidth: float | None = None) -> None:
         self.bandwidth = bandwidth
 
+    def _units(self, X: Matrix) -> np.ndarray:
+        return common_units(X)
+
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         self.centre_ = X.mean(axis=0)
         self.windows_ = [rows - self.centre_ for rows in self._by_class(X, codes)]
@@ -33,7 +41,7 @@ class Parzen(PosteriorClassifier):
         self.scott_bandwidth_ = spread * len(X) ** (-1 / (X.shape[1] + 4))
 
     def _scores_each(self, X: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
-        precisions = [(one["bandwidth"] or self.scott_bandwidth_) ** -2.0 for one in variants]
+        precisions = [self._precision(variant["bandwidth"]) for variant in variants]
         densities = np.empty((len(variants), len(X), len(self.windows_)))
         X = X - self.centre_
         for code, windows in enumerate(self.windows_):
@@ -49,18 +57,31 @@ class Parzen(PosteriorClassifier):
                     density[block, code] = top * precision + np.log(kernels.mean(axis=1))
         return [self._posteriors(density) for density in densities]
 
+    def _precision(self, bandwidth: float | None) -> float:
+        if bandwidth is None:
+            return self.scott_bandwidth_**-2.0
+        width = bandwidth / self.units_[0]
+        if not 1e-100 < width < 1e100:
+            raise UsageError(
+                f"bandwidth={bandwidth:g} is out of all proportion to the inputs. "
+                "Leave it unset, or scale them with preprocess.scale=standard."
+            )
+        return width**-2.0
+
 
 class GMM(PosteriorClassifier):
     """A Gaussian mixture for each class, fitted by EM.
 
     `regularisation` is added to each variance, as a share of the column's variance over all classes.
+    A column of few values gets at least `variance_floor` steps².
     """
 
-    simpler_when_larger = ("regularisation",)
+    simpler_when_larger = ("regularisation", "variance_floor")
     _parameter_constraints: ClassVar = {
         "components": [COUNT],
         "covariance": [_COVARIANCES],
         "regularisation": [POSITIVE],
+        "variance_floor": [FLOOR],
         "random_state": ["random_state"],
     }
 
@@ -70,19 +91,24 @@ class GMM(PosteriorClassifier):
         covariance: str = "full",
         regularisation: float = 0.01,
         random_state: int | None = None,
+        variance_floor: float = USUAL_FLOOR,
     ) -> None:
         self.components = components
         self.covariance = covariance
         self.regularisation = regularisation
         self.random_state = random_state
+        self.variance_floor = variance_floor
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         from sklearn.mixture import GaussianMixture
 
-        self.centre_, self.spread_ = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+        # The library adds one number to every variance, so a column's floor is set through its scale.
+        least_spread = np.sqrt(least_variances(X, self.variance_floor) / self.regularisation)
+        self.centre_ = X.mean(axis=0)
+        self.spread_ = np.where(np.ptp(X, axis=0) > 0, np.maximum(X.std(axis=0), least_spread), np.inf)
         # With more columns than rows, a rotation to the space that they span keeps the covariances small.
         wide = X.shape[1] > len(X) and self.covariance in ("full", "tied") and np.isfinite(self.spread_).any()
-        self.axes_ = principal_axes(X - self.centre_)[0] if wide else None
+        self.axes_ = principal_axes(X - self.centre_, least_spread)[0] if wide else None
         self.mixtures_ = [
             GaussianMixture(
                 min(self.components, len(np.unique(row_fingerprints(rows)))),
@@ -126,17 +152,16 @@ class HMM(PosteriorClassifier):
     def check_inputs(self, inputs: Inputs) -> None:
         optional_library("hmmlearn")
 
-    def _fit(self, X: Any, codes: np.ndarray) -> None:
-        sequences = Members.of(X).objects
-        frames = np.concatenate(sequences)
+    def _fit(self, X: Members, codes: np.ndarray) -> None:
+        frames = np.concatenate(X.objects)
+        units = column_units(frames)
+        frames = frames / units
         # The library's floor on variances is absolute, so it is given standardised channels.
-        self.centre_, self.spread_ = (
-            frames.mean(axis=0),
-            np.where(np.ptp(frames, axis=0) > 0, frames.std(axis=0), 1),
-        )
-        self.chains_ = [self._chain(members) for members in self._by_class(sequences, codes)]
+        self.centre_ = frames.mean(axis=0) * units
+        self.spread_ = np.where(np.ptp(frames, axis=0) > 0, frames.std(axis=0), 1) * units
+        self.chains_ = [self._chain(members) for members in self._by_class(X.objects, codes)]
 
-    def _chain(self, sequences: np.ndarray) -> Any:
+    def _chain(self, sequences: np.ndarray) -> "GaussianHMM":
         if sum(map(len, sequences)) == 1:  # the library's first covariance needs two frames
             sequences = sequences[[0, 0]]
         frames = (np.concatenate(sequences) - self.centre_) / self.spread_
@@ -154,6 +179,6 @@ class HMM(PosteriorClassifier):
         chain.monitor_.history = list(chain.monitor_.history)  # skops cannot store a deque
         return chain
 
-    def _scores(self, X: Any) -> np.ndarray:
-        sequences = [(sequence - self.centre_) / self.spread_ for sequence in Members.of(X).objects]
+    def _scores(self, X: Members) -> np.ndarray:
+        sequences = [(sequence - self.centre_) / self.spread_ for sequence in X.objects]
         return self._posteriors(np.array([[chain.score(one) for chain in self.chains_] for one in sequences]))

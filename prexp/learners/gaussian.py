@@ -1,12 +1,13 @@
 """Gaussian classifiers: a pooled covariance, a covariance for each class, and their blend."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import cholesky, eigvalsh, solve, solve_triangular
 
 from prexp.distances.vectors import principal_axes
+from prexp.learners.discrete import FLOOR, USUAL_FLOOR, least_variances
 from prexp.learners.estimator import SHARE, PosteriorClassifier, Variant, class_means
 
 _SINGULAR = 1e-9
@@ -16,16 +17,11 @@ _LEAST_SHRINKAGE = 1e-4
 class _Gaussian(PosteriorClassifier):
     """Works on standardised columns, less the directions in which all the training rows agree.
 
-    Covariances are maximum-likelihood estimates. Only one that is singular is regularised unasked.
+    Covariances are maximum-likelihood estimates. The pooled one is regularised only where it is singular.
     """
 
     shared_params: tuple[str, ...] = ("shrinkage",)
-    simpler_when_larger = ("shrinkage",)
-    _parameter_constraints: ClassVar = {"shrinkage": [SHARE]}
-    _fixed_blend: ClassVar[Any] = None
-
-    def __init__(self, shrinkage: float = 0.0) -> None:
-        self.shrinkage = shrinkage
+    simpler_when_larger: tuple[str, ...] = ("shrinkage",)
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         self.centre_ = X.mean(axis=0)
@@ -37,14 +33,10 @@ class _Gaussian(PosteriorClassifier):
         self.pooled_ = np.diag(variances) - (self.means_.T * self.priors_) @ self.means_
         if eigvalsh(self.pooled_, np.diag(variances))[0] < 1e3 * _SINGULAR or self._ill_conditioned():
             self._regularise_pooled(centred @ self.axes_ - self.means_[codes])
-        if self._fixed_blend != 0:
-            parts = [centred[codes == code] @ self.axes_ - mean for code, mean in enumerate(self.means_)]
-            self.covariances_ = np.array([part.T @ part / len(part) for part in parts])
-            # Where a class's own covariance is singular, the pooled one counts as a row for each dimension.
-            self.greatest_blends_ = [
-                len(part) / sum(part.shape) if eigvalsh(covariance, self.pooled_)[0] < _SINGULAR else 1.0
-                for part, covariance in zip(parts, self.covariances_, strict=True)
-            ]
+        self._fit_classes(centred, codes)
+
+    def _fit_classes(self, centred: np.ndarray, codes: np.ndarray) -> None:
+        """Estimates what each class has besides its mean."""
 
     def _ill_conditioned(self) -> bool:
         spectrum = eigvalsh(self.pooled_)
@@ -63,31 +55,22 @@ class _Gaussian(PosteriorClassifier):
 
     def _scores_each(self, X: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
         projected = (X - self.centre_) @ self.axes_
-        return [
-            self._posteriors(self._log_densities(projected, **{"blend": self._fixed_blend, **one}))
-            for one in variants
-        ]
+        if not projected.shape[1]:
+            return [self._posteriors(np.zeros((len(X), len(self.means_)))) for _ in variants]
+        return [self._posteriors(self._log_densities(projected, variant)) for variant in variants]
 
-    def _log_densities(self, rows: np.ndarray, blend: float, shrinkage: float) -> np.ndarray:
-        if not rows.shape[1]:
-            return np.zeros((len(rows), len(self.means_)))
-        if blend == 0:
-            weights = solve(_shrunk(self.pooled_, shrinkage), self.means_.T, assume_a="pos")
-            return rows @ weights - np.einsum("ij,ji->i", self.means_, weights) / 2
-        densities = []
-        for mean, own, greatest in zip(self.means_, self.covariances_, self.greatest_blends_, strict=True):
-            unaided = blend > 1 - _SINGULAR and (shrinkage < _SINGULAR or np.trace(own) < _SINGULAR)
-            share = min(blend, greatest) if unaided else blend
-            root = cholesky(_shrunk(share * own + (1 - share) * self.pooled_, shrinkage), lower=True)
-            white = solve_triangular(root, (rows - mean).T, lower=True, check_finite=False)
-            densities.append(-np.einsum("ij,ij->j", white, white) / 2 - np.log(np.diag(root)).sum())
-        return np.column_stack(densities)
+    def _log_densities(self, rows: np.ndarray, variant: Variant) -> np.ndarray:
+        weights = solve(_shrunk(self.pooled_, variant["shrinkage"]), self.means_.T, assume_a="pos")
+        return rows @ weights - np.einsum("ij,ji->i", self.means_, weights) / 2
 
 
 class LDA(_Gaussian):
     """One covariance for all classes, shrunk towards a multiple of the identity by `shrinkage`."""
 
-    _fixed_blend = 0.0
+    _parameter_constraints: ClassVar = {"shrinkage": [SHARE]}
+
+    def __init__(self, shrinkage: float = 0.0) -> None:
+        self.shrinkage = shrinkage
 
     @property
     def is_linear(self) -> bool:
@@ -95,20 +78,70 @@ class LDA(_Gaussian):
 
 
 class QDA(_Gaussian):
-    """A covariance for each class."""
+    """A covariance for each class. Columns of few values vary in it by at least `variance_floor` steps²."""
 
-    _fixed_blend = 1.0
+    simpler_when_larger = ("shrinkage", "variance_floor")
+    _parameter_constraints: ClassVar = {"shrinkage": [SHARE], "variance_floor": [FLOOR]}
+
+    def __init__(self, shrinkage: float = 0.0, variance_floor: float = USUAL_FLOOR) -> None:
+        self.shrinkage = shrinkage
+        self.variance_floor = variance_floor
+
+    def _fit_classes(self, centred: np.ndarray, codes: np.ndarray) -> None:
+        least_spreads = np.sqrt(least_variances(centred, self.variance_floor))
+        self.covariances_ = []
+        self.greatest_blends_ = []
+        self.mean_shortfall_ = np.zeros_like(self.pooled_)
+        for rows, mean, prior in zip(self._by_class(centred, codes), self.means_, self.priors_, strict=True):
+            residuals = rows @ self.axes_ - mean
+            covariance = residuals.T @ residuals / len(rows)
+            # Where a class's own covariance is singular, the pooled one counts as a row for each dimension.
+            singular = eigvalsh(covariance, self.pooled_)[0] < _SINGULAR
+            self.greatest_blends_.append(len(rows) / sum(residuals.shape) if singular else 1.0)
+            shortfall = self._shortfall(rows, least_spreads)
+            self.covariances_.append(covariance + shortfall)
+            self.mean_shortfall_ += prior * shortfall
+
+    def _shortfall(self, rows: np.ndarray, least_spreads: np.ndarray) -> np.ndarray:
+        """The covariance to add, so that no mix of the columns of few values varies less than its floor."""
+        discrete = np.flatnonzero(least_spreads)
+        scaled = rows[:, discrete] / least_spreads[discrete]
+        scaled -= scaled.mean(axis=0)
+        _, lengths, directions = np.linalg.svd(scaled / np.sqrt(len(rows)), full_matrices=False)
+        axes = self.axes_[discrete] * least_spreads[discrete, None]
+        # The whole floor, less as much of it as the class has already.
+        present = np.minimum(lengths, 1)[:, None] * directions @ axes
+        return axes.T @ axes - present.T @ present
+
+    def _log_densities(self, rows: np.ndarray, variant: Variant) -> np.ndarray:
+        blend = variant.get("blend", 1.0)
+        shrinkage = variant["shrinkage"]
+        if blend == 0:
+            return super()._log_densities(rows, variant)
+        densities = []
+        for mean, own, greatest in zip(self.means_, self.covariances_, self.greatest_blends_, strict=True):
+            unaided = blend > 1 - _SINGULAR and (shrinkage < _SINGULAR or np.trace(own) < _SINGULAR)
+            share = min(blend, greatest) if unaided else blend
+            # A class that borrows more keeps as high a floor, or each rare column would count in its favour.
+            covariance = share * own + (1 - share) * self.pooled_ + (blend - share) * self.mean_shortfall_
+            root = cholesky(_shrunk(covariance, shrinkage), lower=True)
+            white = solve_triangular(root, (rows - mean).T, lower=True, check_finite=False)
+            densities.append(-np.einsum("ij,ij->j", white, white) / 2 - np.log(np.diag(root)).sum())
+        return np.column_stack(densities)
 
 
-class RDA(_Gaussian):
+class RDA(QDA):
     """Friedman's blend: a share `blend` of each class's own covariance, and the rest of the pooled one."""
 
     shared_params = ("blend", "shrinkage")
-    _parameter_constraints: ClassVar = {"blend": [SHARE], "shrinkage": [SHARE]}
+    _parameter_constraints: ClassVar = {"blend": [SHARE], "shrinkage": [SHARE], "variance_floor": [FLOOR]}
 
-    def __init__(self, blend: float = 0.5, shrinkage: float = 0.0) -> None:
+    def __init__(
+        self, blend: float = 0.5, shrinkage: float = 0.0, variance_floor: float = USUAL_FLOOR
+    ) -> None:
         self.blend = blend
         self.shrinkage = shrinkage
+        self.variance_floor = variance_floor
 
 
 def _shrunk(covariance: np.ndarray, amount: float) -> np.ndarray:

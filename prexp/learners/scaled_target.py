@@ -1,19 +1,24 @@
 """Regressors whose defaults suit only a target of about unit size, so that they standardise it first."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn import neural_network, svm
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from prexp.core.matrices import Matrix
 
 
 class _ScaledTarget:
-    def fit(self, X: Any, y: Any) -> Self:
-        y = check_array(validate_data(self, y=y), ensure_2d=False, dtype=np.float64, input_name="y")
-        self.target_mean_, self.target_spread_ = y.mean(), y.std() or 1.0
-        return super().fit(X, (y - self.target_mean_) / self.target_spread_)  # type: ignore[misc]
+    def fit(self, X: Matrix, y: ArrayLike) -> Self:
+        values = check_array(validate_data(self, y=y), ensure_2d=False, dtype=np.float64, input_name="y")
+        self.target_mean_ = values.mean()
+        self.target_spread_ = values.std() or 1.0
+        return super().fit(X, (values - self.target_mean_) / self.target_spread_)  # type: ignore[misc]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Matrix) -> np.ndarray:
         check_is_fitted(self)
         return super().predict(X) * self.target_spread_ + self.target_mean_  # type: ignore[misc]
 
@@ -25,7 +30,7 @@ class SVR(_ScaledTarget, svm.SVR):
 class MLPRegressor(_ScaledTarget, neural_network.MLPRegressor):
     """scikit-learn's MLPRegressor, for one target."""
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = False
         return tags

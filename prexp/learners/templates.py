@@ -1,12 +1,14 @@
 """Classifiers that match a row against a template of each class. They give discriminants, not posteriors."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
+from prexp.core.magnitudes import common_units
+from prexp.core.matrices import Matrix, is_sparse
 from prexp.distances.vectors import VECTOR_DISTANCES, unit_rows
 from prexp.learners.estimator import COUNT, DiscriminantClassifier, class_means
 
@@ -29,13 +31,16 @@ class NearestMean(DiscriminantClassifier):
     def takes_sparse(self) -> bool:
         return True
 
-    def _fit(self, X: Any, codes: np.ndarray) -> None:
+    def _units(self, X: Matrix) -> np.ndarray:
+        return common_units(X)
+
+    def _fit(self, X: Matrix, codes: np.ndarray) -> None:
         self.means_ = class_means(X, codes)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: Matrix) -> np.ndarray:
         if self.distance == "cosine":
             return unit_rows(X) @ unit_rows(self.means_).T - 1
-        if not sparse.issparse(X):
+        if not is_sparse(X):
             # By differences, since a product cancels on rows far from the origin.
             return -cdist(X, self.means_, "cityblock" if self.distance == "manhattan" else "euclidean")
         from sklearn.metrics import pairwise_distances
@@ -57,8 +62,11 @@ class Subspace(DiscriminantClassifier):
         self.dimensions = dimensions
         self.centre = centre
 
+    def _units(self, X: Matrix) -> np.ndarray:
+        return common_units(X)
+
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
-        self.origins_ = class_means(X, codes) * self.centre
+        self.origins_ = class_means(X, codes) if self.centre else np.zeros((len(self.classes_), X.shape[1]))
         self.bases_ = []
         for rows, origin in zip(self._by_class(X, codes), self.origins_, strict=True):
             _, lengths, axes = np.linalg.svd(rows - origin, full_matrices=False)
@@ -73,7 +81,7 @@ class Subspace(DiscriminantClassifier):
             residuals.append(np.linalg.norm(moved - moved @ basis[:size].T @ basis[:size], axis=1))
         return -np.column_stack(residuals)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # lines through round blobs cross each other
         return tags

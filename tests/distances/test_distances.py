@@ -11,10 +11,9 @@ from scipy.spatial.distance import cdist
 
 from prexp.core.dataset import Graph, object_array
 from prexp.core.errors import UsageError
-from prexp.distances import euclidean
+from prexp.distances import copies, euclidean, vectors
 from prexp.distances import structural as structures
 from prexp.distances.structural import STRUCTURE_DISTANCES, Collection, Members
-from prexp.distances.vectors import vector_search
 
 PEER_NAMES = {"euclidean": "euclidean", "manhattan": "cityblock"}
 CLOUDS = {
@@ -30,8 +29,16 @@ CLOUDS = {
 }
 
 
+def parities(rows):
+    return sparse.csr_matrix(np.eye(2)[np.arange(rows) % 2])
+
+
+def vector_search(distance, reference, k):
+    return vectors.vector_search(distance, reference, k, parities(reference.shape[0]))
+
+
 def assert_nearest(found, table, k, atol=0.0):
-    rows, distances = found
+    rows, distances, _ = found
     expected = np.argsort(table, axis=1, kind="stable")[:, :k]
     assert np.array_equal(rows, expected)
     np.testing.assert_allclose(distances, np.take_along_axis(table, expected, 1), rtol=1e-9, atol=atol)
@@ -55,15 +62,18 @@ def test_large_narrow_data_which_gets_a_tree_or_loses_its_copies(cloud, width):
     assert_nearest(vector_search("euclidean", reference, 4)(queries), cdist(queries, reference), 4)
 
 
-def test_the_tree_finds_the_earliest_of_many_tied_rows():
+def test_the_tree_finds_the_earliest_of_many_tied_rows_and_tallies_them_all():
     queries, reference = np.split(np.random.RandomState(0).randint(0, 15, (4030, 2)) * 1.0, [30])
-    search = euclidean.EuclideanSearch(reference, 3)
+    search = euclidean.EuclideanSearch(reference, 3, parities(4000))
     assert search._tree is not None
-    assert_nearest(search(queries), cdist(queries, reference, "sqeuclidean"), 3)
+    table = cdist(queries, reference, "sqeuclidean")
+    found = search(queries)
+    assert_nearest(found, table, 3)
+    assert np.array_equal(found.last_tally, (table == found.distances[:, -1:]) @ parities(4000))
 
 
 def test_rows_that_only_share_a_fingerprint_are_not_taken_for_copies(monkeypatch):
-    monkeypatch.setattr(euclidean, "row_fingerprints", lambda rows: np.zeros(len(rows), np.uint64))
+    monkeypatch.setattr(copies, "row_fingerprints", lambda rows: np.zeros(len(rows), np.uint64))
     queries, reference = np.split(CLOUDS["binary"](np.random.RandomState(0), (5020, 10)), [20])
     assert_nearest(vector_search("euclidean", reference, 2)(queries), cdist(queries, reference), 2)
 
@@ -72,8 +82,8 @@ def test_rows_that_only_share_a_fingerprint_are_not_taken_for_copies(monkeypatch
 def test_outlying_queries(form):
     random = np.random.RandomState(0)
     reference, queries = random.randn(700, 10), random.randn(4, 10) * [[1], [1e3], [1e6], [1e30]]
-    rows, distances = vector_search("euclidean", form(reference), 3)(form(queries))
-    assert_nearest((rows[:3], distances[:3]), cdist(queries[:3], reference), 3)
+    rows, distances, _ = vector_search("euclidean", form(reference), 3)(form(queries))
+    assert_nearest((rows[:3], distances[:3], None), cdist(queries[:3], reference), 3)
     assert rows[3].tolist() == [0, 1, 2]  # from so far away, all are equally near
 
 
@@ -98,7 +108,7 @@ def test_scale_free_distances(unit, distance, form):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_parallel_rows_tie_under_cosine_and_zeros_are_at_right_angles(form):
     reference = np.arange(12.0)[:, None] * [1, 2, 3]
-    rows, distances = vector_search("cosine", form(reference), 12)(form(reference[7:8]))
+    rows, distances, _ = vector_search("cosine", form(reference), 12)(form(reference[7:8]))
     assert rows.tolist() == [[*range(1, 12), 0]]
     assert distances.tolist() == [[0] * 11 + [1]]
 
