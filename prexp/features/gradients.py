@@ -10,6 +10,7 @@ from prexp.core.errors import UsageError, optional_library
 
 
 def check_hog(config: schema.Hog, inputs: Inputs) -> tuple[int, ...]:
+    """The shape of the images. Raises a UsageError if they cannot be described so."""
     if inputs.image_shape is None:
         raise UsageError(
             "preprocess=hog takes images: dataset=digits, or a folder with a folder for each class."
@@ -29,7 +30,8 @@ def with_hog(config: schema.Hog, inputs: Inputs) -> Inputs:
     shape = check_hog(config, inputs)
     from skimage.feature import hog
 
-    cell, block = (shape[0] // config.cells, shape[1] // config.cells), (min(2, config.cells),) * 2
+    cell = (shape[0] // config.cells, shape[1] // config.cells)
+    block = (min(2, config.cells), min(2, config.cells))
     channels = -1 if len(shape) == 3 else None
     described = [
         hog(pixels.reshape(shape), config.orientations, cell, block, channel_axis=channels)

@@ -4,24 +4,28 @@ import json
 from collections import Counter
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from prexp.core.dataset import Graph
 
 
 class SubtreeCounts:
+    """The patterns of the training graphs, to a depth of `rounds`."""
+
     def __init__(self, rounds: int, training: np.ndarray) -> None:
         from sklearn.feature_extraction import DictVectorizer
 
         self.rounds = rounds
         self.vectorizer = DictVectorizer().fit([_patterns(graph, rounds) for graph in training])
 
-    def transform(self, graphs: np.ndarray) -> Any:
+    def transform(self, graphs: np.ndarray) -> sparse.csr_matrix:
+        """How often each graph has each of the training patterns."""
         counts = self.vectorizer.transform([_patterns(graph, self.rounds) for graph in graphs]).tocsr()
         # scikit-learn's compiled solvers take 32-bit indices only.
-        counts.indices, counts.indptr = counts.indices.astype(np.int32), counts.indptr.astype(np.int32)
+        counts.indices = counts.indices.astype(np.int32)
+        counts.indptr = counts.indptr.astype(np.int32)
         return counts
 
 

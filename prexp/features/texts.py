@@ -1,7 +1,6 @@
 """Text as TF-IDF weights."""
 
 import re
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -14,13 +13,16 @@ _SHORTEST_WORD, _LONGEST_WORD = 2, 20
 
 
 class TextWeights:
+    """The terms of one column of training texts, and their weights."""
+
     def __init__(self, config: schema.Tfidf, training: np.ndarray) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         words = _has_words(training) if config.terms == "auto" else config.terms == "words"
+        usual_ngram = 1 if words else 3
         self.vectorizer = TfidfVectorizer(
             analyzer="word" if words else "char",
-            ngram_range=(1, config.ngram or (1 if words else 3)),
+            ngram_range=(1, config.ngram or usual_ngram),
             min_df=config.min_count,
         )
         try:
@@ -28,7 +30,8 @@ class TextWeights:
         except ValueError:  # no term at all, so the column says nothing
             self.vectorizer = None
 
-    def transform(self, texts: np.ndarray) -> Any:
+    def transform(self, texts: np.ndarray) -> sparse.csr_matrix:
+        """A row of length 1 for each text, or of zeros if it has no known term."""
         if self.vectorizer is None:
             return sparse.csr_matrix((len(texts), 1))
         return self.vectorizer.transform(texts)
@@ -36,7 +39,7 @@ class TextWeights:
 
 def _has_words(texts: np.ndarray) -> bool:
     """False for text that spaces do not divide into words, such as Chinese or DNA."""
-    sample = texts[:: max(1, len(texts) // 1000)]
+    sample = sorted(texts)[:: max(1, len(texts) // 1000)]
     if np.mean([" " in text for text in sample]) < 0.1:
         return False
     joined = " ".join(sample)

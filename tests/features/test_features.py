@@ -39,11 +39,51 @@ def test_numbers_with_gaps_and_constant_columns(form, scale, scaler, random):
     numbers[:30, 3:] = 0.1, 0, np.nan
     numbers[random.rand(40, 6) < 0.15] = np.nan
     inputs = Inputs.of(40, form(numbers))
-    ours = Encoder(schema.Encoding(scale=scale), inputs.take(np.arange(30))).transform(inputs)
+    config = schema.Encoding(scale=scale, mark_gaps=False, zero_constant=False)
+    ours = Encoder(config, inputs.take(np.arange(30))).transform(inputs)
     peer = make_pipeline(SimpleImputer(keep_empty_features=True), scaler).fit(numbers[:30])
     assert sparse.issparse(ours) == sparse.issparse(inputs.numbers)
     np.testing.assert_allclose(dense(ours), peer.transform(numbers), atol=1e-12)
     np.testing.assert_array_equal(dense(inputs.numbers), numbers)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+def test_gaps_are_marked_in_the_columns_that_had_them_in_training(form):
+    numbers = np.random.RandomState(0).randn(12, 3)
+    numbers[[0, 3, 9, 10, 11], [0, 2, 0, 1, 2]] = np.nan
+    inputs = Inputs.of(12, form(numbers))
+    ours = Encoder(schema.Encoding(scale="none"), inputs.take(np.arange(8))).transform(inputs)
+    np.testing.assert_allclose(
+        dense(ours), SimpleImputer(add_indicator=True).fit(numbers[:8]).transform(numbers)
+    )
+    np.testing.assert_array_equal(dense(inputs.numbers), numbers)
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize("scale", ["standard", "minmax", "none"])
+@pytest.mark.parametrize("units", [1e200, 1e-200, 1e307, [1e200, 1e-200, 1, 1e20, 1e20]])
+def test_extreme_numbers_give_the_features_of_ordinary_ones(units, scale, form):
+    random = np.random.RandomState(0)
+    numbers = random.randn(40, 5) * (random.rand(40, 5) < 0.7)
+    numbers[:30, 3:] = 0.1, 0
+    numbers[::7, 1] = np.nan
+
+    def encoded(numbers):
+        inputs = Inputs.of(40, form(numbers))
+        return dense(Encoder(schema.Encoding(scale=scale), inputs.take(np.arange(30))).transform(inputs))
+
+    features = encoded(numbers * units)
+    if scale == "none":
+        features[:, :5] /= units
+    np.testing.assert_allclose(features, encoded(numbers), atol=1e-12)
+
+
+def test_the_order_of_the_rows_decides_neither_the_levels_kept_nor_the_kind_of_term():
+    texts = object_array(["two words", "acgt"] * 1000)[:, None]
+    inputs = Inputs.of(2000, categories=np.arange(2000)[:, None] % 4, texts=texts)
+    config = schema.Encoding(max_levels=2)
+    forward, backward = (Encoder(config, inputs.take(np.arange(2000)[::step])) for step in (1, -1))
+    assert np.array_equal(dense(forward.transform(inputs)), dense(backward.transform(inputs)))
 
 
 def test_encoded_sparse_data_has_sorted_indices_of_its_own():
