@@ -30,12 +30,17 @@ def main(arguments: list[str]) -> int:
     from prexp.reports import terminal
     from prexp.runner.stores import mended_store
     from prexp.runner.summarising import summary_files, verdict_on
+    from prexp.store.damage import DamageError
     from prexp.store.outputs import Outputs, write_whole
+    from prexp.store.predictions import damaged_predictions
     from prexp.tracking.lookup import find_jobs, latest_sweep
 
-    outputs, store = Outputs.here(), mended_store(args.overrides)
+    outputs = Outputs.here()
+    store = mended_store(args.overrides)
     named = [job for name in args.runs for job in find_jobs(name, outputs, store)]
     jobs = list({job.record.id: job for job in named or latest_sweep(outputs)}.values())
+    if damaged := damaged_predictions(jobs):
+        raise DamageError.of(damaged)
     if len({job.record.sweep for job in jobs}) > 1:
         jobs = [
             replace(job, record=record)

@@ -3,8 +3,13 @@
 from typing import TYPE_CHECKING
 
 from prexp.cli.parser import RUN_HELP, Parser
+from prexp.core.errors import UsageError, listing
 
 if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+    from prexp.core.record import JobRecord
     from prexp.runner.finishing import Outcome
     from prexp.store.outputs import StoredJob
 
@@ -22,70 +27,93 @@ def main(arguments: list[str]) -> int:
     from prexp.runner.plan import Plan
     from prexp.runner.recalling import named_jobs, recalled
     from prexp.runner.workers import run_jobs
+    from prexp.store.migrations import changes_since
 
     jobs = named_jobs(args.run, args.overrides)
+    _check_reproducible(jobs)
     specs = [recalled(job, args.overrides, args.trust) for job in jobs]
-    plan, found = Plan.of(specs, "reproduction"), {}
+    plan = Plan.of(specs, "reproduction")
+    found: dict[int, list[str]] = {}
 
     def check(outcome: "Outcome") -> None:
         found[outcome.record.position] = _differences(jobs[outcome.record.position], outcome)
 
     with terminal.progress_bar() as progress:
         run_jobs(plan, range(len(jobs)), check, workers=specs[0].config.workers, progress=progress)
-    changes = {
-        f"{name} was {before or 'absent'}, and is {after or 'absent'}.": None
-        for job, record in zip(jobs, plan.records, strict=True)
-        for name in {**job.record.versions, **record.versions}
-        if (before := job.record.versions.get(name)) != (after := record.versions.get(name))
-    }
-    terminal.say(
-        [f"{job.record.name}: {'; '.join(found[place]) or 'identical'}" for place, job in enumerate(jobs)]
-    )
-    terminal.say([f"Another version: {change}" for change in changes], "dim")
+    causes, versions = [], []
+    for position, job in enumerate(jobs):
+        terminal.say([f"{job.record.name}: {'; '.join(found[position]) or 'identical'}"])
+        versions += _other_versions(job.record, plan.records[position])
+        if found[position]:
+            causes += changes_since(job.record)
+    terminal.say([f"Changed since this run: {cause}" for cause in dict.fromkeys(causes)])
+    terminal.say([f"Another version: {change}" for change in dict.fromkeys(versions)], "dim")
     return int(any(found.values()))
 
 
+def _check_reproducible(jobs: list["StoredJob"]) -> None:
+    from prexp.store.damage import DamageError
+    from prexp.store.predictions import damaged_predictions
+
+    for job in jobs:
+        if job.record.objects:
+            raise UsageError(
+                f"'{job.record.name}' cannot be rebuilt from its record: {listing(job.record.objects)} came "
+                "from Python, as objects. Run the program that made it again."
+            )
+    if damaged := damaged_predictions(jobs):
+        raise DamageError.of(damaged)
+
+
+def _other_versions(before: "JobRecord", after: "JobRecord") -> list[str]:
+    changes = []
+    for name in before.versions | after.versions:
+        old = before.versions.get(name, "absent")
+        new = after.versions.get(name, "absent")
+        if old != new:
+            changes.append(f"{name} was {old}, and is {new}.")
+    return changes
+
+
 def _differences(job: "StoredJob", again: "Outcome") -> list[str]:
-    import numpy as np
-    import pyarrow as pa
-    from pyarrow import parquet
+    from prexp.store.predictions import decoded, read_predictions
 
-    from prexp.core.errors import UsageError
-    from prexp.store.outputs import PREDICTIONS
-
-    before, after, differences = job.record, again.record, []
+    before, after = job.record, again.record
     if after.status != "FINISHED":
         return [f"it now fails: {after.error}"]
-    if before.data.digest != after.data.digest:
-        rows = f" ({before.data.rows:,} rows then, {after.data.rows:,} now)" * (
-            before.data.rows != after.data.rows
-        )
-        differences.append(f"the data differs{rows}")
+    differences = []
+    if before.data.rows != after.data.rows:
+        differences.append(f"the data differs ({before.data.rows:,} rows then, {after.data.rows:,} now)")
+    elif before.data.digest != after.data.digest:
+        differences.append("the data differs")
     if before.splits.digest != after.splits.digest:
         return [*differences, "the splits differ, so the predictions cannot be paired"]
-    try:
-        old = parquet.ParquetFile(job.folder / PREDICTIONS).read()
-    except (OSError, pa.ArrowException) as error:
-        raise UsageError(
-            f"{job.folder / PREDICTIONS} is missing or damaged. Restore it from MLflow or a backup."
-        ) from error
-    new = parquet.ParquetFile(pa.BufferReader(again.files[PREDICTIONS])).read()
+    return differences + _differing_rows(read_predictions(job.folder), decoded(again.files))
 
-    def unequal(name: str) -> np.ndarray:
-        if name not in new.column_names:
-            return np.ones(len(old), bool)
-        ours, theirs = (table[name].to_numpy() for table in (old, new))
-        if ours.dtype.kind == theirs.dtype.kind == "f":
-            return ~np.isclose(
-                ours, theirs, _TOLERANCE, _TOLERANCE * np.nanmax(np.abs(ours), initial=0), equal_nan=True
-            )
-        return ours != theirs
 
-    scores = [unequal(name) for name in old.column_names if name.startswith(("posterior_", "score_"))]
-    if decided := np.count_nonzero(unequal("decision") | unequal("rejected")):
-        differences.append(f"{decided:,} of {len(old):,} predictions differ")
-    elif scored := np.count_nonzero(np.any(scores, axis=0)):
-        differences.append(
-            f"the decisions are the same, but the scores of {scored:,} of {len(old):,} rows differ"
-        )
-    return differences
+def _differing_rows(old: "pa.Table", new: "pa.Table") -> list[str]:
+    import numpy as np
+
+    from prexp.store.predictions import SCORE_PREFIXES
+
+    if decided := np.count_nonzero(_unequal(old, new, "decision") | _unequal(old, new, "rejected")):
+        return [f"{decided:,} of {len(old):,} predictions differ"]
+    scored = np.zeros(len(old), bool)
+    for name in old.column_names:
+        if name.startswith(SCORE_PREFIXES):
+            scored |= _unequal(old, new, name)
+    if scored.any():
+        return [f"the decisions are the same, but the scores of {scored.sum():,} of {len(old):,} rows differ"]
+    return []
+
+
+def _unequal(old: "pa.Table", new: "pa.Table", column: str) -> "np.ndarray":
+    import numpy as np
+
+    if len(old) != len(new) or new.schema.get_field_index(column) < 0:
+        return np.ones(len(old), bool)
+    before, after = old[column].to_numpy(), new[column].to_numpy()
+    if before.dtype.kind == after.dtype.kind == "f":
+        scale = np.abs(before[np.isfinite(before)]).max(initial=0)
+        return ~np.isclose(before, after, _TOLERANCE, _TOLERANCE * scale, equal_nan=True)
+    return before != after

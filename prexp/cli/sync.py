@@ -4,6 +4,7 @@ import sys
 
 from prexp.cli.parser import Parser
 from prexp.core.errors import PrexpError, UsageError, counted
+from prexp.core.secrets import redacted
 
 
 def main(arguments: list[str]) -> int:
@@ -14,26 +15,40 @@ def main(arguments: list[str]) -> int:
     args = parser.read(arguments)
 
     from prexp.runner.stores import configured_store, recorded_store
-    from prexp.store.outputs import Outputs, jobs_in
+    from prexp.store.damage import DamageError, survey
+    from prexp.store.outputs import Outputs
+    from prexp.store.predictions import damaged_predictions
     from prexp.tracking.outbox import Outbox
     from prexp.tracking.syncing import sync
 
-    outputs, usual = Outputs.here(), configured_store(args.overrides)
-    if not (sweeps := outputs.sweeps()):
+    outputs = Outputs.here()
+    usual = configured_store(args.overrides)
+    if not (folders := outputs.sweep_folders().values()):
         raise UsageError(f"There is no run in {outputs.root}. Go to the study's folder.")
-    addresses = {usual.key: usual} if args.all or Outbox(outputs, usual.key).folder.exists() else {}
-    if not args.overrides and not args.all:
-        for job in (job for _, folder in sweeps for job in jobs_in(folder)[:1]):
-            if (other := recorded_store(job.record, outputs)) and Outbox(outputs, other.key).waiting():
+    addresses = {}
+    if args.all or Outbox(outputs, usual.key).folder.exists():
+        addresses[usual.key] = usual
+    damaged = []
+    for folder in folders:
+        jobs, unreadable = survey(folder)
+        damaged += unreadable + damaged_predictions(jobs)
+        if jobs and not args.overrides and not args.all:
+            other = recorded_store(jobs[0].record, outputs)
+            if other and Outbox(outputs, other.key).waiting():
                 addresses.setdefault(other.key, other)
     if not addresses:
         print(f"No run waits to be sent. To copy every run to {usual}, add --all.")
-    status = 0
+    problems: list[PrexpError] = []
     for address in addresses.values():
         try:
-            sent = sync(address, outputs, args.all)
-            print(f"Sent {counted(sent, 'run')} to {address}, which now lacks none.")
+            sent = sync(address, outputs, args.all, {path.parent for path in damaged})
         except PrexpError as error:  # the other stores still get theirs
-            print(f"Error: {error}", file=sys.stderr)
-            status = 1
-    return status
+            problems.append(error)
+        else:
+            ending = "." if damaged else ", which now lacks none."
+            print(f"Sent {counted(sent, 'run')} to {address}{ending}")
+    if damaged:
+        problems.append(DamageError.of(damaged))
+    for problem in problems:
+        print(f"Error: {redacted(str(problem))}", file=sys.stderr)
+    return 1 if problems else 0

@@ -7,12 +7,16 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from prexp.cli.parser import Parser
 from prexp.core.errors import PrexpError, UsageError
 
-_HOST, _USUAL_PORT = "127.0.0.1", 5000
+if TYPE_CHECKING:
+    import psutil
+
+_HOST = "127.0.0.1"
+_USUAL_PORT = 5000
 
 
 def main(arguments: list[str]) -> int:
@@ -24,24 +28,23 @@ def main(arguments: list[str]) -> int:
     from prexp.runner.stores import configured_store
     from prexp.store.outputs import Outputs
     from prexp.tracking.address import runs_page
+    from prexp.tracking.database import connection_uri
+    from prexp.tracking.experiments import latest_experiment
     from prexp.tracking.syncing import connected
 
-    address, outputs = configured_store(args.overrides), Outputs.here()
+    address = configured_store(args.overrides)
+    outputs = Outputs.here()
     if address.database and not address.database.exists() and not outputs.sweeps():
         raise UsageError(
             f"There is no store at {address} yet. Go to the study's folder, or run prexp there first."
         )
-    port = None if address.is_server else _free_port(args.port)
-    client = connected(address, outputs).client
-    names = [sweep.experiment for sweep, _ in outputs.sweeps()] + ["prexp"]
-    latest = next(filter(None, map(client.get_experiment_by_name, dict.fromkeys(names))), None)
-    page = runs_page(
-        address.uri if port is None else f"http://{_HOST}:{port}", latest.experiment_id if latest else "0"
-    )
-    if port is None:
+    if address.is_server:
+        page = runs_page(address.uri, latest_experiment(connected(address, outputs), outputs))
         print(f"The store is a server, with its own UI: {redacted(page)}")
         return 0
-    _serve(address.uri, port, page)
+    port = _free_port(args.port)
+    page = runs_page(f"http://{_HOST}:{port}", latest_experiment(connected(address, outputs), outputs))
+    _serve(connection_uri(address), port, page)
     return 0
 
 
@@ -55,24 +58,12 @@ def _free_port(wanted: int | None) -> int:
 def _serve(uri: str, port: int, page: str) -> None:
     import psutil
 
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "mlflow",
-        "server",
-        "--host",
-        _HOST,
-        "--port",
-        str(port),
-        "--workers",
-        "1",
-    ]
+    command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
     # In the environment, where other users cannot read a password as they can in a command line.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     with tempfile.TemporaryFile() as log:
         server = psutil.Popen(
-            [*command, "--no-serve-artifacts"],
+            [*command, "--workers", "1", "--no-serve-artifacts"],
             env=os.environ | settings,
             stdout=log,
             stderr=subprocess.STDOUT,
@@ -90,7 +81,7 @@ def _serve(uri: str, port: int, page: str) -> None:
                 _stop([*server.children(recursive=True), server])
 
 
-def _stop(processes: list[Any]) -> None:
+def _stop(processes: list["psutil.Process"]) -> None:
     """Returns once the port is free again."""
     import psutil
 
@@ -98,7 +89,7 @@ def _stop(processes: list[Any]) -> None:
         for process in processes:
             with suppress(psutil.Error):
                 end(process)
-        processes = psutil.wait_procs(processes, timeout=3)[1]
+        processes = psutil.wait_procs(processes, timeout=0.8)[1]
 
 
 def _listens(port: int) -> bool:

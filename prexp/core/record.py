@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-FORMAT = 1
+FORMAT = 2
 Status = Literal["FINISHED", "FAILED", "KILLED"]
 
 
 class Stored(BaseModel):
+    """A part of record.json."""
+
     model_config = ConfigDict(defer_build=True)
 
 
@@ -20,6 +22,8 @@ class Candidate(Stored):
 
 
 class DataFacts(Stored):
+    """The data that a job read."""
+
     name: str
     digest: str
     problem: str  # the digest of the targets and groups alone: jobs that agree in it can be paired
@@ -30,6 +34,8 @@ class DataFacts(Stored):
 
 
 class SplitFacts(Stored):
+    """How a job split its data."""
+
     digest: str  # of each split's test rows, which predictions.parquet lists
     training_digest: str
     method: str
@@ -38,23 +44,29 @@ class SplitFacts(Stored):
 
 
 class Record(Stored):
+    """What a job and a sweep both have."""
+
     format: int = FORMAT
+    migrated_from: int | None = None  # the format on disk, where that is an older one
     id: str
     sweep: str
     name: str
     status: Status = "FINISHED"
     started: int = 0  # milliseconds since 1970
     ended: int = 0
-    experiment: str
+    experiment: str  # as the config has it: a variable in it is looked up when the run is sent
     local_files: list[str] = []  # which show rows of the data, and so go to no server
 
 
 class JobRecord(Record):
+    """One job: all that is needed to run it again, and its results."""
+
     position: int
     error: str | None = None
     identity: str  # the digest of all that decides the results
     config: dict[str, Any]
     candidates: list[Candidate] = []
+    objects: list[str] = []  # keys whose parts came from Python, and which the config cannot rebuild
     choices: dict[str, str]  # the option of each config group
     varied: dict[str, Any]
     versions: dict[str, str]
@@ -77,7 +89,7 @@ class JobRecord(Record):
     alerts: list[str] = []
     warnings: dict[str, int] = {}
 
-    def params(self) -> dict[str, Any]:
+    def params(self) -> dict[str, object]:
         """Each key under its config path, and each group's option under the group's name."""
         params = {**flattened(self.config), **self.choices}
         for key in {key for candidate in self.candidates for key in candidate.setting}:
@@ -87,6 +99,8 @@ class JobRecord(Record):
 
 
 class SweepRecord(Record):
+    """One invocation, of one job or of many."""
+
     command: str
     jobs: int
     process: int  # so that another invocation can tell whether this one still runs
@@ -95,7 +109,11 @@ class SweepRecord(Record):
 
 
 def flattened(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+    """Each value under its dotted key."""
+    flat = {}
     for key, value in config.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+        if isinstance(value, dict):
+            flat.update(flattened(value, f"{prefix}{key}."))
+        else:
+            flat[f"{prefix}{key}"] = value
     return flat

@@ -9,11 +9,12 @@ from prexp.config.specs import Spec, Study
 from prexp.core.errors import UsageError
 from prexp.core.record import JobRecord
 from prexp.store.outputs import Outputs
-from prexp.tracking.address import Address
+from prexp.tracking.address import Address, environment_kept
 from prexp.tracking.outbox import Outbox
 
 
 def store_of(specs: Sequence[Spec]) -> Address | None:
+    """The one store of all the jobs, or None under tracking=none."""
     stores = {(spec.config.tracking.backend, spec.config.tracking.uri) for spec in specs}
     if len(stores) > 1:
         raise UsageError("The jobs of a sweep go to one store. Do not sweep tracking or tracking.uri.")
@@ -36,7 +37,8 @@ def mended_store(overrides: Sequence[str]) -> Address:
     if (outbox := Outbox(Outputs.here(), address.key)).has_half_sent():
         from prexp.tracking.sender import Sender
 
-        Sender(address, outbox).drain()
+        with environment_kept():
+            Sender(address, outbox).drain()
     return address
 
 

@@ -11,6 +11,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import prexp
+from prexp.store.edits import is_as_imported
+from prexp.store.imports import file_of, imports_of
 
 _LIBRARIES = (
     *("numpy", "scipy", "scikit-learn", "pyarrow"),
@@ -21,15 +23,16 @@ TOOLS = ("mlflow", "hydra-core")
 UNKNOWN = "unknown"
 
 
-def _digest_of(paths: Iterable[Path]) -> str:
-    return sha256(b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in paths)).hexdigest()[:8]
+def _digest_of(sources: Iterable[bytes]) -> str:
+    return sha256(b"".join(sources).replace(b"\r\n", b"\n")).hexdigest()[:8]
 
 
 @cache
 def versions() -> dict[str, str]:
     """prexp's own ends in a digest of its source, since main changes between numbered releases."""
-    source = sorted(Path(prexp.__file__).parent.rglob("*.py"), key=Path.as_posix)
-    found = {"prexp": f"{prexp.__version__}+{_digest_of(source)}", "python": platform.python_version()}
+    files = sorted(Path(prexp.__file__).parent.rglob("*.py"), key=Path.as_posix)
+    source = _digest_of(file.read_bytes() for file in files)
+    found = {"prexp": f"{prexp.__version__}+{source}", "python": platform.python_version()}
     for name in (*_LIBRARIES, *TOOLS):
         with suppress(PackageNotFoundError):
             found[name] = version(name)
@@ -37,20 +40,38 @@ def versions() -> dict[str, str]:
 
 
 def code_versions(targets: Iterable[str]) -> dict[str, str]:
-    """For each `_target_` from elsewhere, already imported: its version and its module's digest."""
+    """What the `_target_`s, already imported, bring in besides prexp and scikit-learn.
+
+    That is a digest for each of the user's own modules, however it is reached, and each library's version.
+    """
     found = {}
+    modules = set()
     for target in targets:
-        package, module = target.partition(".")[0], target
-        if package in ("prexp", "sklearn"):
+        if target.partition(".")[0] in ("prexp", "sklearn"):
             continue
+        module = target
         while module and module not in sys.modules:
             module = module.rpartition(".")[0]
-        file = getattr(sys.modules.get(module), "__file__", None)
-        release = getattr(sys.modules.get(package), "__version__", "")
-        # What a notebook defines has no file, and may have changed at any time.
-        content = _digest_of([Path(file)]) if file and Path(file).is_file() else UNKNOWN
-        found[module or target] = f"{release}+{content}".lstrip("+")
-    return found
+        if file_of(module or target):
+            modules.add(module or target)
+        elif module.partition(".")[0] not in sys.stdlib_module_names:
+            # What a notebook defines has no file, and may have changed at any time.
+            found[module or target] = UNKNOWN
+    imports = imports_of(modules)
+    for name, file in imports.own.items():
+        found[name] = UNKNOWN if name in imports.unreadable else _own_version(name, file)
+    return dict(sorted((imports.libraries | found).items()))
+
+
+def _own_version(name: str, file: Path) -> str:
+    try:
+        source = file.read_bytes()
+    except OSError:
+        return UNKNOWN
+    module = sys.modules.get(name)
+    if module and file.suffix == ".py" and not is_as_imported(module, file, source):
+        return UNKNOWN
+    return _digest_of([source])
 
 
 def git_state() -> str | None:

@@ -4,90 +4,147 @@ import glob
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
+from urllib.parse import urlencode, urlsplit
+from urllib.request import url2pathname
 
 from filelock import FileLock
 
 from prexp.core import secrets
 from prexp.core.errors import PrexpError
 from prexp.store.outputs import write_whole
+from prexp.tracking import internals
 from prexp.tracking.address import Address, quieten_mlflow, sqlite_uri
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 ARTIFACTS = "mlartifacts"
 _PATIENCE = 4  # seconds
+_MADE_BY_PREXP = int.from_bytes(b"prxp")  # SQLite's application_id, in the file's header
+_NOT_OURS_TO_UPGRADE = (
+    "it is from an older MLflow, and prexp upgrades only the stores that it made. "
+    "Back it up, and run: mlflow db upgrade URI"
+)
 
 
-def open_store(address: Address) -> Any:
-    """An MlflowClient."""
+def open_store(address: Address) -> "MlflowClient":
+    """A store that cannot be used is an error within seconds, and is left as it is."""
     quieten_mlflow()
     from mlflow import MlflowClient
-    from mlflow.store.db import utils
 
-    utils.MAX_RETRY_COUNT = 3  # its own 10 take 100 s to report a database that cannot be opened
+    internals.limit_retries()
     if secrets.MASK in address.uri:
         raise PrexpError("a record keeps no password. Give tracking.uri=URI, with the password in it")
     if not (database := address.database):
-        _check_reachable(address)
+        if address.is_server:
+            _check_server(address.uri)
+        elif address.uri.startswith(("postgresql", "mysql", "mssql")):
+            _check_sql_server(address.uri)
         return MlflowClient(address.uri)
+    uri = connection_uri(address)
     database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(database.with_name(f".{database.name}.lock")):
-        # Finding out which schema this MLflow wants is slow, so the last pair that fitted is noted.
-        fitted = database.with_name(f".{database.name}.version")
         if not database.exists() or not database.stat().st_size:
             _create(database)
-        elif not fitted.exists() or fitted.read_text() != _pairing(database):
-            _upgrade(database)
-        client = MlflowClient(address.uri)
-        write_whole(fitted, _pairing(database).encode())
-        _relocate(database)
+        else:
+            _wait_until_free(address, "pragma schema_version")
+            _bring_up_to_date(database, address.is_default)
+        client = MlflowClient(uri)
+        write_whole(_note_of(database), _pairing(database).encode())
+        with _connected(database) as connection:
+            internals.relocate(connection, database.parent / ARTIFACTS, path_of)
     return client
 
 
-def experiment_id(client: Any, address: Address, name: str) -> str:
-    from mlflow.exceptions import MlflowException
-
-    found = client.get_experiment_by_name(name)
-    if found and found.lifecycle_stage == "active":
-        return found.experiment_id
-    if found:
-        # A deleted experiment holds on to its name, and only a live one can be renamed.
-        client.restore_experiment(found.experiment_id)
-        client.rename_experiment(found.experiment_id, f"{name[:200]} (deleted, id {found.experiment_id})")
-        client.delete_experiment(found.experiment_id)
-    location = address.database and (address.database.parent / ARTIFACTS).as_uri()
-    try:
-        return client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
-    except MlflowException:
-        if found := client.get_experiment_by_name(name):  # made by someone else meanwhile
-            return found.experiment_id
-        raise
+def path_of(file_uri: str) -> Path:
+    """The path that a `file:` URI names."""
+    return Path(url2pathname(urlsplit(file_uri).path))
 
 
-def _check_reachable(address: Address) -> None:
+def connection_uri(address: Address) -> str:
+    """The store's URI, as the installed SQLAlchemy wants it."""
+    if not address.database:
+        return address.uri
+    return _engine_uri(address.database, {"timeout": str(_PATIENCE), **address.options})
+
+
+def _engine_uri(database: Path, options: Mapping[str, str]) -> str:
+    from sqlalchemy import make_url
+
+    uri = sqlite_uri(database)
+    if make_url(uri).database != database.as_posix():  # before 2.1, SQLAlchemy takes the path as it stands
+        if "?" in str(database):
+            raise PrexpError("a path with '?' needs SQLAlchemy 2.1. Run: pip install --upgrade sqlalchemy")
+        uri = f"sqlite:///{database.as_posix()}"
+    return f"{uri}?{urlencode(options)}" if options else uri
+
+
+def check_writable(address: Address) -> None:
+    """Another program may hold an SQLite store's lock. MLflow would wait for it again at every call."""
+    if address.database:
+        _wait_until_free(address, "begin exclusive")
+
+
+def _wait_until_free(address: Address, statement: str) -> None:
+    """In short waits, since Ctrl-C cannot end one of SQLite's."""
+    deadline = time.monotonic() + float(address.options.get("timeout", _PATIENCE))
+    with closing(sqlite3.connect(str(address.database), timeout=0.1)) as connection:
+        while True:
+            try:
+                connection.execute(statement)
+            except sqlite3.DatabaseError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                    return  # what comes next explains it better
+                if time.monotonic() > deadline:
+                    raise PrexpError("another program keeps the file locked. Close that program") from error
+            else:
+                return
+
+
+def _check_server(uri: str) -> None:
     """MLflow's own retries would take minutes."""
-    if address.is_server:
-        import requests
+    import requests
 
-        try:
-            requests.get(f"{address.uri.rstrip('/')}/health", timeout=_PATIENCE)
-        except requests.exceptions.SSLError:
-            return  # it answers; MLflow has its own settings for certificates
-        except requests.RequestException as error:
-            raise PrexpError("the server does not answer") from error
-    elif urlsplit(address.uri).scheme.startswith(("postgresql", "mysql", "mssql")):
-        import sqlalchemy
+    try:
+        requests.get(f"{uri.rstrip('/')}/health", timeout=_PATIENCE)
+    except requests.exceptions.SSLError:
+        return  # it answers; MLflow has its own settings for certificates
+    except requests.RequestException as error:
+        raise PrexpError("the server does not answer") from error
 
-        patience = (
-            "timeout" if address.uri.startswith("mssql") or "+pg8000" in address.uri else "connect_timeout"
-        )
-        engine = sqlalchemy.create_engine(address.uri, connect_args={patience: _PATIENCE})
-        engine.connect().close()
-        engine.dispose()
+
+def _check_sql_server(uri: str) -> None:
+    """It must answer, and have this MLflow's schema or none: a client would upgrade it unasked."""
+    import sqlalchemy
+
+    patience = "timeout" if uri.startswith("mssql") or "+pg8000" in uri else "connect_timeout"
+    engine = sqlalchemy.create_engine(uri, connect_args={patience: _PATIENCE}, poolclass=sqlalchemy.NullPool)
+    with engine.connect() as connection:
+        if not sqlalchemy.inspect(connection).has_table(internals.RUNS_TABLE):
+            return
+        revision = connection.exec_driver_sql(internals.REVISION).scalar()
+    if _is_older(str(revision)):
+        raise PrexpError(_NOT_OURS_TO_UPGRADE)
+
+
+def _is_older(revision: str) -> bool:
+    """Than this MLflow's schema. A newer one is an error."""
+    current, *older = internals.schema_revisions()
+    if revision != current and revision not in older:
+        raise PrexpError("it is from a newer MLflow. Run: pip install --upgrade mlflow")
+    return revision != current
+
+
+@contextmanager
+def _connected(database: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(database, timeout=_PATIENCE)) as connection, connection:
+        yield connection
 
 
 @contextmanager
@@ -97,6 +154,8 @@ def _drafted(database: Path) -> Iterator[Path]:
         remains.unlink()
     draft = database.with_name(f".new-{os.urandom(4).hex()}-{database.name}")
     yield draft
+    with _connected(draft) as connection:
+        connection.execute(f"pragma application_id = {_MADE_BY_PREXP}")
     draft.replace(database)
 
 
@@ -104,63 +163,47 @@ def _create(database: Path) -> None:
     from mlflow import MlflowClient
 
     with _drafted(database) as draft:
-        MlflowClient(sqlite_uri(draft)).search_experiments(max_results=1)
+        MlflowClient(_engine_uri(draft, {})).search_experiments(max_results=1)
 
 
 def _revision(database: Path) -> str:
     try:
-        with closing(sqlite3.connect(database, timeout=60)) as connection:
-            return connection.execute("select version_num from alembic_version").fetchone()[0]
+        with _connected(database) as connection:
+            return connection.execute(internals.REVISION).fetchone()[0]
     except (sqlite3.DatabaseError, TypeError) as error:
-        if getattr(error, "sqlite_errorname", "").startswith(
-            ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN")
-        ):
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
             raise
         raise PrexpError(
             "the file is damaged, or is no store of MLflow's. Move it away, and prexp sync makes it anew"
         ) from error
 
 
+def _note_of(database: Path) -> Path:
+    """Finding out which schema this MLflow wants is slow, so the last `_pairing` that fitted is noted."""
+    return database.with_name(f".{database.name}.version")
+
+
 def _pairing(database: Path) -> str:
     return f"{version('mlflow')} {_revision(database)}"
 
 
-def _upgrade(database: Path) -> None:
+def _bring_up_to_date(database: Path, is_default: bool) -> None:
     """A newer MLflow changes a store for good, so a copy of the old one is kept."""
     import sqlalchemy
-    from alembic.script import ScriptDirectory
-    from mlflow.store.db import utils
 
-    scripts, revision = ScriptDirectory.from_config(utils._get_alembic_config("")), _revision(database)
-    if revision == scripts.get_current_head():
+    note = _note_of(database)
+    if (note.exists() and note.read_text() == _pairing(database)) or not _is_older(_revision(database)):
         return
-    if revision not in {script.revision for script in scripts.walk_revisions()}:
-        raise PrexpError("it is from a newer MLflow. Run: pip install --upgrade mlflow")
+    with _connected(database) as connection:
+        is_marked = connection.execute("pragma application_id").fetchone()[0] == _MADE_BY_PREXP
+        # The stores of format 1 have no mark.
+        if not (is_marked or (is_default and internals.holds_only_ours(connection))):
+            raise PrexpError(_NOT_OURS_TO_UPGRADE)
     with _drafted(database) as draft:
-        with closing(sqlite3.connect(database)) as source, closing(sqlite3.connect(draft)) as copy:
+        with _connected(database) as source, _connected(draft) as copy:
             source.backup(copy)
         shutil.copy(draft, database.with_name(f"{database.name}.before-mlflow-{version('mlflow')}"))
-        engine = sqlalchemy.create_engine(sqlite_uri(draft))
-        utils._upgrade_db(engine)
+        engine = sqlalchemy.create_engine(_engine_uri(draft, {}))
+        internals.upgrade_schema(engine)
         engine.dispose()
-
-
-def _relocate(database: Path) -> None:
-    """After a move or a copy. MLflow stores absolute paths, and its client has no way to change them."""
-    here = (database.parent / ARTIFACTS).as_uri()
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        stale = connection.execute(
-            "select distinct artifact_location from experiments where artifact_location like ?",
-            [f"file:%/{ARTIFACTS}"],
-        ).fetchall()
-        for old in {location for (location,) in stale} - {here}:
-            for table, column in (
-                ("experiments", "artifact_location"),
-                ("runs", "artifact_uri"),
-                ("logged_models", "artifact_location"),
-            ):
-                connection.execute(
-                    f"update {table} set {column} = :here || substr({column}, length(:old) + 1) "
-                    f"where substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
-                    {"here": here, "old": old},
-                )

@@ -6,26 +6,36 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import prexp
 from prexp.core import secrets
 
 _START = "import sys; sys.path.append(sys.argv[1]); from prexp.tracking.sender import main; main()"
+_GRACE = 0.3  # seconds in which a run that is half sent may be completed
+
+
+class Reply(TypedDict):
+    """Why any run is unsent, and the id of each experiment under the name that its records have."""
+
+    problem: str | None
+    experiments: dict[str, str]
 
 
 class Mirror:
+    """A process of its own. It serves one invocation at a time, so each thread needs its own Mirror."""
+
     def __init__(self, warns: bool) -> None:
         """`warns`: it says on standard error, as soon as it knows, that the store cannot be reached."""
-        self._warns, self._busy = warns, False
+        self._warns = warns
+        self._busy = False
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(prexp.__file__).parents[1])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if warns else subprocess.DEVNULL,
-            bufsize=0,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            # Ctrl-C must not stop it in the middle of a run.
+            # It is for `close` to say what Ctrl-C means.
             start_new_session=True,
         )
 
@@ -35,36 +45,52 @@ class Mirror:
         return self._process.poll() is None and not self._busy
 
     def open(self, uri: str, outputs: Path) -> None:
+        """Begins an invocation. The environment goes along, as it may have changed since the start."""
         self._busy = True
-        given = {"uri": uri, "outputs": str(outputs), "warns": self._warns, "secrets": secrets.known()}
+        given = {
+            "uri": uri,
+            "outputs": str(outputs),
+            "warns": self._warns,
+            "secrets": secrets.known(),
+            "environment": dict(os.environ),
+        }
         self._tell(json.dumps(given))
 
     def nudge(self) -> None:
+        """Says that there is more in the outbox."""
         self._tell("go")
 
-    def flush(self) -> dict[str, Any]:
-        """Waits until all is sent that can be. Gives any `problem`, and the ids of the `experiments`."""
+    def flush(self) -> Reply:
+        """Waits until all is sent that can be, unless the caller is winding up after Ctrl-C."""
+        if isinstance(sys.exception(), KeyboardInterrupt):
+            self.close()
+            return Reply(problem="the command was interrupted", experiments={})
         self._tell("flush")
         reply = self._process.stdout.readline() if self._process.stdout else b""
         self._busy = False
-        return (
-            json.loads(reply)
-            if reply
-            else {"problem": "the process that writes to it ended", "experiments": {}}
-        )
+        if not reply:
+            return Reply(problem="the process that writes to it ended", experiments={})
+        return json.loads(reply)
 
     def close(self) -> None:
-        """It first finishes whatever it has been given."""
-        if not self._busy:
-            self._process.kill()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.communicate(timeout=30)
+        """Ends the process almost at once. What it has not sent waits in the outbox."""
+        try:
+            if self._busy:
+                self._tell("stop")
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_GRACE)
+        finally:
+            self._busy = False
+            with suppress(OSError), self._process:
+                self._process.kill()
 
     def abandon(self) -> None:
+        """Ends the process at once."""
         self._busy = False
         self.close()
 
     def _tell(self, line: str) -> None:
-        with suppress(OSError):  # it has ended, which `flush` reports
+        with suppress(OSError, ValueError):  # it has ended, which `flush` reports
             if self._process.stdin:
                 self._process.stdin.write(line.encode() + b"\n")
+                self._process.stdin.flush()

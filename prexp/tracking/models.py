@@ -1,27 +1,83 @@
 """A predictor as an MLflow model."""
 
+import json
 import re
+import shutil
+import tempfile
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
+from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
 import skops.io
 
 import prexp
-from prexp.tasks.predictor import Predictor
+from prexp.core.dataset import Column
+from prexp.store.imports import file_of, imported_by, imports_of
+from prexp.tracking import model_loader
 from prexp.tracking.address import quieten_mlflow
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from mlflow import MlflowClient
+    from mlflow.models import ModelSignature
 
 MODEL = "model"
 _TYPES = {"f": "double", "b": "boolean", "i": "long"}
 
 
-def save_model(predictor: Predictor, example: Any, folder: Path) -> None:
-    """`example` is a DataFrame of inputs. Only its columns' names are stored."""
+class Exportable(Protocol):
+    """What can be saved as a model. skops must be able to store it."""
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        """Those of the training data."""
+
+    def predict(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+        """A row of answers for each row."""
+
+
+def save_model(
+    predictor: Exportable, example: "pd.DataFrame", folder: Path, about: Sequence[str] = ()
+) -> None:
+    """Of `example`, only the columns' names are stored. `about` says what the model was fitted on."""
     quieten_mlflow()
     with warnings.catch_warnings(action="ignore"):  # of MLflow's own type hints
-        import mlflow.sklearn
+        import mlflow.pyfunc
+
+    signature = _signature(predictor, example)
+    stored = skops.io.dumps(predictor)
+    modules = model_loader.modules_in(stored)
+    metadata: dict[str, object] = {"roles": {one.name: one.role for one in predictor.columns if one.is_input}}
+    if about:
+        metadata["about"] = list(about)
+    # Named by its content, so that models from different releases can be loaded side by side.
+    loader = Path(model_loader.__file__).read_bytes()
+    name = f"model_loader_{sha256(loader).hexdigest()[:8]}"
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        Path(scratch, f"{name}.py").write_bytes(loader)
+        mlflow.pyfunc.save_model(
+            str(folder),
+            loader_module=name,
+            code_paths=[str(Path(scratch, f"{name}.py"))],
+            signature=signature,
+            metadata=metadata,
+            pip_requirements=_requirements(modules),
+        )
+    (folder / model_loader.STATE).write_bytes(stored)
+    (folder / model_loader.PACKAGES).write_text(json.dumps(built_on_prexp(modules)), "utf-8")
+    # Under code/, it would hide the installed prexp. As a requirement, pip might fetch a stranger's.
+    shutil.copytree(
+        Path(prexp.__file__).parent,
+        folder / model_loader.SOURCE / "prexp",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+
+
+def _signature(predictor: Exportable, example: "pd.DataFrame") -> "ModelSignature":
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, Schema
     from mlflow.types.schema import AnyType
@@ -32,32 +88,40 @@ def save_model(predictor: Predictor, example: Any, folder: Path) -> None:
         ColSpec(_TYPES.get(column.dtype.kind, "string"), name)
         for name, column in predictor.predict(example).items()
     ]
-    with warnings.catch_warnings(action="ignore"):
-        mlflow.sklearn.save_model(
-            predictor,
-            str(folder),
-            serialization_format="skops",
-            skops_trusted_types=skops.io.get_untrusted_types(data=skops.io.dumps(predictor)),
-            signature=ModelSignature(Schema(inputs), Schema(outputs)),
-            metadata={"roles": {one.name: one.role for one in predictor.columns if one.is_input}},
-            # As a requirement, pip would look for prexp on PyPI, where the name may be anyone's.
-            code_paths=[str(Path(prexp.__file__).parent)],
-            pip_requirements=_requirements(),
-        )
+    return ModelSignature(Schema(inputs), Schema(outputs))
 
 
-def _requirements() -> list[str]:
-    """What prexp needs, and those of the libraries for structures that are here, as they are installed."""
-    pinned = []
+def built_on_prexp(modules: set[str]) -> list[str]:
+    """The packages behind a model's types that import prexp, and so must be given the model's copy of it."""
+    names = set()
+    for module in modules:
+        if module == "__main__" or _package(module) == "prexp" or not (file := file_of(module)):
+            continue
+        own = imports_of([module]).own
+        names |= {name for name in own if imports_of([name]).reaches_prexp}
+        # An installed library may build on prexp too.
+        if any(name and _package(name) == "prexp" for name in imported_by(module, file)):
+            names.add(module)
+    return sorted({_package(name) for name in names})
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _requirements(modules: set[str]) -> list[str]:
+    """What prexp needs, its libraries for structures that are here, and the libraries of the stored types."""
+    versions = imports_of(modules - {"__main__"}).libraries
     for requirement in requires("prexp") or ():
         if "extra ==" not in requirement or "structures" in requirement.partition("extra ==")[2]:
             name = re.split(r"[^\w.-]", requirement)[0]
             with suppress(PackageNotFoundError):
-                pinned.append(f"{name}=={version(name)}")
-    return pinned
+                versions[name] = version(name)
+    # A build's own label, as in 2.6.0+cpu, is not on PyPI.
+    return [f"{name}=={release.partition('+')[0]}" for name, release in sorted(versions.items())]
 
 
-def log_model(client: Any, run_id: str, folder: Path) -> str:
+def log_model(client: "MlflowClient", run_id: str, folder: Path) -> str:
     """Gives the model's URI."""
     from mlflow.entities import LoggedModelOutput
     from mlflow.models import Model

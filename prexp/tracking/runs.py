@@ -6,82 +6,105 @@ import re
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run
 
 from prexp.core.record import JobRecord, SweepRecord
-from prexp.store.outputs import RECORD
+from prexp.store.outputs import RECORD, SCORES
+from prexp.store.sharing import link_or_copy
+from prexp.tracking.database import path_of
+from prexp.tracking.searching import search_runs
 
 _SIGNS = {"<": "lt", ">": "gt", "=": "eq", "+": "plus"}
-_LONGEST_KEY, _LONGEST_VALUE = 250, 6000
-
-
-def find_run(client: Any, experiment: str, record_id: str) -> Any:
-    found = client.search_runs([experiment], f"tags.`prexp.id` = '{record_id}'", ViewType.ALL, max_results=1)
-    return found[0] if found else None
+_REFUSED_SIGN = re.compile(r"[^\w .-]|^[. ]|[. ]$")
+_LONGEST_KEY = 250
+_LONGEST_VALUE = 6000
 
 
 def send(
-    client: Any, experiment: str, record: JobRecord | SweepRecord, folder: Path, retry: bool, local: bool
+    client: MlflowClient,
+    experiment: str,
+    record: JobRecord | SweepRecord,
+    folder: Path,
+    retry: bool,
+    local: bool,
 ) -> str:
-    run = find_run(client, experiment, record.id) if retry else None
-    if run and (run.info.status != "RUNNING" or run.info.lifecycle_stage != "active"):
-        return run.info.run_id
-    run_id = (
-        run or client.create_run(experiment, record.started, _tags(record), record.name[:250])
-    ).info.run_id
-    # The files go first, since for them the client reads the run back, with all that it then holds.
-    _send_files(client, run_id, record, folder, local)
-    if isinstance(record, JobRecord):
-        params = [Param(safe_key(key), _text(value)) for key, value in record.params().items()]
-        client.log_batch(run_id, list(_metrics(record)), params)
-        data = Dataset(
-            record.data.name[:500], record.data.digest, "prexp", json.dumps(record.config["dataset"])[:6000]
+    """Gives the run's id. `retry`: it may have a run already. `local`: the store is on this machine."""
+    run = None
+    if retry:
+        run = next(
+            search_runs(client, f"tags.`prexp.id` = '{record.id}'", [experiment], deleted_too=True), None
         )
+    if run is None:
+        run = client.create_run(experiment, record.started, _tags(record), record.name[:250])
+    elif run.info.status != "RUNNING" or run.info.lifecycle_stage != "active":
+        return run.info.run_id
+    run_id = run.info.run_id
+    # The files go first, since for them the client reads the run back, with all that it then holds.
+    _send_files(client, run, record, folder, local)
+    if isinstance(record, JobRecord):
+        params = {safe_key(key): _text(value) for key, value in record.params().items()}
+        # A param cannot be changed, and an older prexp may have begun the run with another value.
+        new = [Param(key, value) for key, value in params.items() if key not in run.data.params]
+        client.log_batch(run_id, list(_metrics(record)), new)
+        source = json.dumps(record.config["dataset"])[:_LONGEST_VALUE]
+        data = Dataset(record.data.name[:500], record.data.digest, "prexp", source)
         client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "evaluation")])])
     client.set_terminated(run_id, record.status, record.ended)
     return run_id
 
 
-def _send_files(client: Any, run_id: str, record: JobRecord | SweepRecord, folder: Path, local: bool) -> None:
+def _send_files(
+    client: MlflowClient, run: Run, record: JobRecord | SweepRecord, folder: Path, local: bool
+) -> None:
     everything = set(folder.iterdir())
-    files = (
-        {path for path in everything if path.is_file()}
-        if isinstance(record, JobRecord)
-        else {folder / name for name in (*record.files, RECORD)}
-    )
-    files = {path for path in files if local or path.name not in record.local_files}
+    if isinstance(record, JobRecord):
+        files = {path for path in everything if path.is_file()}
+    else:
+        files = {folder / name for name in (*record.files, RECORD)}
+    if not local:
+        files -= {folder / name for name in record.local_files}
+    elif folder / SCORES in files and run.info.artifact_uri.startswith("file:"):
+        files.remove(folder / SCORES)
+        shared = path_of(run.info.artifact_uri) / SCORES
+        shared.parent.mkdir(parents=True, exist_ok=True)
+        shared.unlink(missing_ok=True)
+        link_or_copy(folder / SCORES, shared)
     if files == everything:
-        client.log_artifacts(run_id, str(folder))
+        client.log_artifacts(run.info.run_id, str(folder))
         return
     for path in sorted(files):
-        client.log_artifact(run_id, str(path))
+        client.log_artifact(run.info.run_id, str(path))
 
 
 def safe_key(key: str) -> str:
     """MLflow takes few signs in a key, and reads it as a path. Different keys stay different."""
     parts = key.split("/")
-    parts = parts if len(parts) <= 3 else [parts[0], "/".join(parts[1:-1]), parts[-1]]
-    refused = r"[^\w .-]|^[. ]|[. ]$"
-    safe = "/".join(
-        re.sub(refused, lambda sign: f"_{_SIGNS.get(sign[0]) or hex(ord(sign[0]))[1:]}_", part) or "_"
-        for part in parts
-    )
-    return (
-        safe
-        if len(safe) <= _LONGEST_KEY
-        else f"{safe[:120]}_{sha256(key.encode()).hexdigest()[:8]}_{safe[-120:]}"
-    )
+    if len(parts) > 3:
+        parts = [parts[0], "/".join(parts[1:-1]), parts[-1]]
+    safe = "/".join(_REFUSED_SIGN.sub(_spelt_out, part) or "_" for part in parts)
+    if len(safe) <= _LONGEST_KEY:
+        return safe
+    return f"{safe[:120]}_{sha256(key.encode()).hexdigest()[:8]}_{safe[-120:]}"
 
 
-def _text(value: Any) -> str:
+def _spelt_out(sign: re.Match[str]) -> str:
+    name = _SIGNS.get(sign[0], f"x{ord(sign[0]):x}")
+    return f"_{name}_"
+
+
+def _text(value: object) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
 
 
 def _tags(record: JobRecord | SweepRecord) -> dict[str, str]:
-    tags: dict[str, Any] = {"prexp.id": record.id, "prexp.sweep": record.sweep, "mlflow.source.name": "prexp"}
+    tags: dict[str, object] = {
+        "prexp.id": record.id,
+        "prexp.sweep": record.sweep,
+        "mlflow.source.name": "prexp",
+    }
     if isinstance(record, SweepRecord):
         tags |= {"prexp.kind": "sweep", "prexp.command": record.command, "prexp.verdict": record.verdict}
     else:

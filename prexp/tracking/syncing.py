@@ -1,76 +1,89 @@
 """Brings a store up to date with the records on disk."""
 
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
-from prexp.core.errors import PrexpError
-from prexp.core.record import Record
-from prexp.store.outputs import Outputs, StoredJob, jobs_in
+from prexp.core.errors import PrexpError, counted
+from prexp.core.record import Record, SweepRecord
+from prexp.store.outputs import Outputs, StoredJob, jobs_in, read_record
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
+from prexp.tracking.searching import search_runs
 from prexp.tracking.sender import Sender
 
-
-def connected(address: Address, outputs: Outputs) -> Sender:
-    """With whatever was waiting sent."""
-    sender = Sender(address, Outbox(outputs, address.key))
-    sender.drain()
-    _check(sender)
-    return sender
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 
-def sync(address: Address, outputs: Outputs, everything: bool) -> int:
-    """Sends the runs that were meant for the store, or all runs, and gives how many it lacked."""
+def connected(address: Address, outputs: Outputs) -> "MlflowClient":
+    """A client of the store, with whatever was waiting sent."""
+    return _drained(Sender(address, Outbox(outputs, address.key)))
+
+
+def sync(address: Address, outputs: Outputs, everything: bool, damaged: Collection[Path] = ()) -> int:
+    """Sends the runs that were meant for the store, or all runs, and gives how many it sent.
+
+    The jobs in the `damaged` folders are left out: it is for the caller to name them.
+    """
     outbox = Outbox(outputs, address.key)
+    sender = Sender(address, outbox)
     waiting = set(outbox.waiting())
-    sender = connected(address, outputs)
-    missing = {record_id for record_id in waiting if outbox.run_id(record_id)}
-    held = _held(sender.client)
-    for sweep, folder in reversed(outputs.sweeps()):
-        jobs = [job for job in jobs_in(folder) if everything or outbox.knows(job.record.id)]
-        entries: list[tuple[Record, Path]] = [(job.record, job.folder) for job in jobs]
-        if outbox.knows(sweep.id) or (everything and sweep.ended and len(jobs) > 1):
+    left_out = {record_id for record_id in waiting if outbox.folder_of(record_id) in damaged}
+    sender.held_back = dict.fromkeys(left_out, "")
+    held = _held(_drained(sender))
+    for sweep, folder in reversed(outputs.sweep_folders().items()):
+        for record, place in _meant_for(outbox, folder, everything):
+            if record.id not in held and place not in damaged:
+                waiting.add(record.id)
+                left_out.discard(record.id)
+                if outbox.folder_of(record.id) != place:
+                    sender.held_back.pop(record.id, None)
+                    outbox.add(record.id, sweep, place.relative_to(folder).as_posix(), "sending")
+    _drained(sender)
+    sent = [record_id for record_id in waiting - set(outbox.waiting()) if outbox.run_id(record_id)]
+    if refused := [why for record_id, why in sender.held_back.items() if record_id not in left_out]:
+        raise PrexpError(
+            f"Sent {counted(len(sent), 'run')} to {address}, which lacks {len(refused)} more: {refused[0]}. "
+            "Nothing is lost; try again."
+        )
+    return len(sent)
+
+
+def _meant_for(outbox: Outbox, folder: Path, everything: bool) -> list[tuple[Record, Path]]:
+    """The records of a sweep that belong in the store, with their folders."""
+    jobs = [job for job in jobs_in(folder) if everything or outbox.knows(job.record.id)]
+    entries: list[tuple[Record, Path]] = [(job.record, job.folder) for job in jobs]
+    sweep = read_record(folder)
+    if isinstance(sweep, SweepRecord):
+        has_own_run = bool(sweep.ended) and len(jobs) > 1
+        if outbox.knows(sweep.id) or (everything and has_own_run):
             entries.append((sweep, folder))
-        for record, place in entries:
-            if record.id not in held and record.id not in missing:
-                missing.add(record.id)
-                outbox.add(record.id, sweep.sweep, place.relative_to(folder).as_posix(), "sending")
-    sender.drain()
-    _check(sender)
-    return len(missing)
+    return entries
 
 
-def run_in_store(address: Address, outputs: Outputs, job: StoredJob) -> tuple[Any, str]:
+def run_in_store(address: Address, outputs: Outputs, job: StoredJob) -> tuple["MlflowClient", str]:
     """A client, and the job's run, which is made if the store lacks it."""
-    from prexp.tracking.runs import send
-
-    sender, record = connected(address, outputs), job.record
+    sender = Sender(address, Outbox(outputs, address.key))
+    client = _drained(sender)
     sender.outbox.folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(sender.outbox.folder / "lock"):
-        local = address.database is not None
-        run_id = send(sender.client, sender.experiment(record.experiment), record, job.folder, True, local)
-        sender.outbox.mark_sent(record.id, run_id)
-    return sender.client, run_id
+    with sender.lock():
+        for run in search_runs(client, f"tags.`prexp.id` = '{job.record.id}'"):
+            if run.info.status != "RUNNING":
+                return client, run.info.run_id
+        return client, sender.send(client, job.record, job.folder, retry=True)
 
 
-def _held(client: Any) -> set[str]:
+def _held(client: "MlflowClient") -> set[str]:
     """The records that have a whole run. One that a user has deleted counts, so that it stays deleted."""
-    from mlflow.entities import ViewType
-
-    experiments = [one.experiment_id for one in client.search_experiments(ViewType.ALL)]
-    held, page = set(), None
-    while True:
-        query = "tags.`prexp.id` != '' and attributes.status != 'RUNNING'"
-        runs = client.search_runs(experiments, query, ViewType.ALL, page_token=page)
-        held |= {run.data.tags["prexp.id"] for run in runs}
-        if not (page := runs.token):
-            return held
+    query = "tags.`prexp.id` != '' and attributes.status != 'RUNNING'"
+    return {run.data.tags["prexp.id"] for run in search_runs(client, query, deleted_too=True)}
 
 
-def _check(sender: Sender) -> None:
-    if sender.problem:
+def _drained(sender: Sender) -> "MlflowClient":
+    sender.drain()
+    if sender.client is None:
         raise PrexpError(
             f"MLflow at {sender.address} is not available: {sender.problem}. Nothing is lost; try again."
         )
+    return sender.client

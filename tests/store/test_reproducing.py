@@ -20,7 +20,7 @@ from operations_support import (
     write_people,
 )
 
-from prexp.core.record import JobRecord, SweepRecord
+from prexp.core.record import FORMAT, JobRecord, SweepRecord
 from prexp.store import provenance
 from prexp.store.outputs import PREDICTIONS, RECORD, Outputs
 from prexp.tracking.address import sqlite_uri
@@ -80,7 +80,7 @@ def test_other_versions_and_other_predictions_are_named(command, job):
     assert "3 of 60 predictions differ" in differing.stdout
     (job.folder / PREDICTIONS).write_bytes(b"PAR1")
     assert "missing or damaged" in refusal(command("reproduce", job.folder))
-    edit_record(job, lambda fields: fields.update(format=2))
+    edit_record(job, lambda fields: fields.update(format=FORMAT + 1))
     assert "from a newer prexp" in refusal(command("reproduce", job.folder))
 
 

@@ -1,0 +1,111 @@
+"""Reads older records as today's. Their files are never rewritten.
+
+Where a default has changed, the old meaning is spelt out in the config, so that the job runs as it did.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from prexp.core.record import JobRecord, flattened
+
+Json = dict[str, Any]
+
+_MOST_NAMES = 200  # of one role, in a record
+_CALIBRATED = " gets its posteriors from a sigmoid fitted on inner folds."
+# For each role that was recorded, the key of dataset.roles that gives it.
+_ROLE_KEYS = {
+    "number": "number",
+    "category": "category",
+    "date": "date",
+    "identifier": "identifier",
+    "free text": "identifier",
+}
+
+
+def migrated(fields: Json) -> Json:
+    """The fields of a record.json, brought to today's format in place."""
+    if fields["format"] == 1:
+        if "position" in fields:
+            _spell_out_format_1(fields)
+        fields.update(format=2, migrated_from=1)
+    return fields
+
+
+def _spell_out_format_1(job: Json) -> None:
+    config = job["config"]
+    candidates = [candidate["config"] for candidate in job.get("candidates", ())]
+    config["metric"]["rank"] = _as_text(job["rank"])
+    if job["positive"] is not None:
+        config["metric"]["positive"] = _as_text(job["positive"])
+    if config["dataset"]["source"] in ("file", "openml"):
+        _fix_roles(config["dataset"], job["data"]["roles"])
+    # Only under calibration=auto did the notes say which learners were calibrated.
+    if _is_auto(config):
+        notes = job.get("notes", ())
+        calibrated = {note.removesuffix(_CALIBRATED) for note in notes if note.endswith(_CALIBRATED)}
+        _fix_calibration(config, bool(calibrated))
+        for candidate in filter(_is_auto, candidates):
+            _fix_calibration(candidate, _learner_class(candidate) in calibrated)
+
+
+def _as_text(name: str) -> str:
+    """So that it is not taken for an interpolation."""
+    return name.replace("${", "\\${")
+
+
+def _fix_roles(dataset: Json, recorded: dict[str, list[str]]) -> None:
+    roles = dataset.get("roles") or {}
+    for role, key in _ROLE_KEYS.items():
+        given = roles.get(key) or []
+        if not isinstance(given, list):
+            given = [given]
+        names = map(_as_text, recorded.get(role, ()))
+        roles[key] = [*given, *(name for name in names if name not in given)]
+    dataset["roles"] = roles
+
+
+def _is_auto(config: Json) -> bool:
+    return config["calibration"].get("method", "auto") == "auto"
+
+
+def _fix_calibration(config: Json, was_calibrated: bool) -> None:
+    config["calibration"]["method"] = "sigmoid" if was_calibrated else "none"
+    config["calibration"].setdefault("folds", 5)
+
+
+def _learner_class(config: Json) -> str:
+    learner = config.get("classifier") or {}
+    return str(learner.get("_target_")).rpartition(".")[2]
+
+
+class Change(NamedTuple):
+    """A change since format 1 that no key undoes, and the jobs whose results it may alter."""
+
+    sentence: str
+    concerns: Callable[[JobRecord], bool]
+
+
+def targets_of(record: JobRecord) -> list[str]:
+    """Each `_target_` of the job and of its candidates."""
+    configs = [record.config, *(candidate.config for candidate in record.candidates)]
+    return [
+        str(value)
+        for config in configs
+        for key, value in flattened(config).items()
+        if key.endswith("._target_")
+    ]
+
+
+CHANGES = [
+    Change(
+        f"Columns' roles are judged differently, and the record names only {_MOST_NAMES} columns of a role.",
+        lambda record: any(len(names) >= _MOST_NAMES for names in record.data.roles.values()),
+    ),
+]
+
+
+def changes_since(record: JobRecord) -> list[str]:
+    """What may explain why a job of format 1 now gives other results."""
+    if record.migrated_from != 1:
+        return []
+    return [change.sentence for change in CHANGES if change.concerns(record)]
