@@ -3,15 +3,24 @@
 Where a default has changed, the old meaning is spelt out in the config, so that the job runs as it did.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from prexp.core.record import JobRecord, flattened
+from prexp.core.record import JobRecord
 
 Json = dict[str, Any]
 
 _MOST_NAMES = 200  # of one role, in a record
 _CALIBRATED = " gets its posteriors from a sigmoid fitted on inner folds."
+# The keys that prexp's learners have gained, with the values that give the results of format 1.
+_LEARNER_KEYS: dict[str, Json] = {
+    "KNN": {"ties": "first"},
+    "KNNRegressor": {"ties": "first"},
+    "NaiveBayes": {"variance_floor": 0.0},
+    "QDA": {"variance_floor": 0.0},
+    "RDA": {"variance_floor": 0.0},
+    "GMM": {"variance_floor": 0.0},
+}
 # For each role that was recorded, the key of dataset.roles that gives it.
 _ROLE_KEYS = {
     "number": "number",
@@ -34,6 +43,12 @@ def migrated(fields: Json) -> Json:
 def _spell_out_format_1(job: Json) -> None:
     config = job["config"]
     candidates = [candidate["config"] for candidate in job.get("candidates", ())]
+    for sections in (config, *candidates):
+        sections["preprocess"].update(mark_gaps=False, zero_constant=False)
+        for part in _parts_in(sections):
+            module, _, name = str(part["_target_"]).rpartition(".")
+            if module.startswith("prexp.learners"):
+                part.update(_LEARNER_KEYS.get(name, {}))
     config["metric"]["rank"] = _as_text(job["rank"])
     if job["positive"] is not None:
         config["metric"]["positive"] = _as_text(job["positive"])
@@ -46,6 +61,17 @@ def _spell_out_format_1(job: Json) -> None:
         _fix_calibration(config, bool(calibrated))
         for candidate in filter(_is_auto, candidates):
             _fix_calibration(candidate, _learner_class(candidate) in calibrated)
+
+
+def _parts_in(config: object) -> Iterator[Json]:
+    """Each mapping that has a `_target_`, however deep."""
+    if isinstance(config, dict):
+        if "_target_" in config:
+            yield config
+        config = list(config.values())
+    if isinstance(config, list):
+        for item in config:
+            yield from _parts_in(item)
 
 
 def _as_text(name: str) -> str:
@@ -88,12 +114,7 @@ class Change(NamedTuple):
 def targets_of(record: JobRecord) -> list[str]:
     """Each `_target_` of the job and of its candidates."""
     configs = [record.config, *(candidate.config for candidate in record.candidates)]
-    return [
-        str(value)
-        for config in configs
-        for key, value in flattened(config).items()
-        if key.endswith("._target_")
-    ]
+    return [str(part["_target_"]) for part in _parts_in(configs)]
 
 
 CHANGES = [
