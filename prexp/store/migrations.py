@@ -122,6 +122,11 @@ CHANGES = [
         f"Columns' roles are judged differently, and the record names only {_MOST_NAMES} columns of a role.",
         lambda record: any(len(names) >= _MOST_NAMES for names in record.data.roles.values()),
     ),
+    Change(
+        "If your class derives from one of prexp's, it has new defaults. "
+        "Give it ties='first' or variance_floor=0 for the old ones.",
+        lambda record: not all(target.startswith(("prexp.", "sklearn.")) for target in targets_of(record)),
+    ),
 ]
 
 
