@@ -1,143 +1,97 @@
-"""Figures whose fixed parts are drawn once and kept, and the fonts and colours of them all."""
+"""The quick way from a drawing to a PNG: its layout is drawn once and kept. One thread at a time."""
 
 import io
-from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, font_manager
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Affine2D, Transform
 from PIL import Image
 
-DPI = 160
-TEXT_SIZE = 9
-GREY, FAINT = "#666666", "#c8c8c8"
-# Okabe and Ito's colours, which colour-blind readers tell apart, and four more.
-COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#7f3c8d",
-    "#8c564b",
-    "#b2b200",
-    "#11555f",
-)
-SHADES = "Blues"
-STYLE = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "font.size": TEXT_SIZE,
-    "axes.formatter.use_mathtext": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
+from prexp.reports.drawing import COLOURS, DPI, LEGEND_SIZE, SHADES, Drawing, Layout, Lettering, lay_out
+from prexp.reports.fonts import drawable, outline
 
-
-@cache
-def _cjk_family() -> str:
-    from noto_cjk_sans_otc import FONT_PATH
-
-    font_manager.fontManager.addfont(FONT_PATH)
-    own = [font.name for font in font_manager.fontManager.ttflist if font.fname == str(FONT_PATH)]
-    return next((name for name in own if name.endswith("Sans CJK SC")), own[0])
-
-
-def families(*texts: str) -> list[str]:
-    """The large font is opened only for text that needs it."""
-    return ["DejaVu Sans", _cjk_family()] if max("".join(texts), default="") >= "\u2e80" else ["DejaVu Sans"]
-
-
-def shortened(text: str, most: int) -> str:
-    """To about the width of that many Latin letters. The middle goes, since names often differ at the end."""
-    text = " ".join(text.split())
-    if (width := text_width(text)) <= most:
-        return text
-    half = max(1, len(text) * (most - 1) // width // 2)
-    return f"{text[:half]}…{text[-half:]}"
-
-
-def text_width(text: str) -> int:
-    return len(text) + sum(letter >= "\u2e80" for letter in text)
-
-
-@lru_cache(maxsize=4096)
-def _glyph(letter: str) -> tuple[np.ndarray, np.ndarray, float]:
-    """Its outline and its advance, at size 1."""
-    font = FontProperties(family=families(letter), size=text_to_path.FONT_SCALE)
-    vertices, codes = text_to_path.get_text_path(font, letter)
-    spanned, bars = (
-        text_to_path.get_text_width_height_descent(text, font, False)[0] for text in (f"|{letter}|", "||")
-    )
-    scale = text_to_path.FONT_SCALE
-    return np.reshape(vertices, (-1, 2)) / scale, np.array(codes, np.uint8), (spanned - bars) / scale
-
-
-@lru_cache(maxsize=4096)
-def _outline(text: str, centred: bool) -> Path:
-    shapes, codes, advances = zip(*map(_glyph, text or " "), strict=True)
-    starts = np.cumsum([0, *advances])
-    vertices = np.concatenate(
-        [np.add(shape, (start, 0)) for shape, start in zip(shapes, starts, strict=False)]
-    )
-    return Path(vertices - (starts[-1] / 2 * centred, 0.36), np.concatenate(codes))
-
-
-def lettering(
-    texts: Iterable[str], places: Any, transform: Any, size: float, colours: Any, centred: bool
-) -> Artist:
-    """Many short texts as one artist. Laying out a Text for each would take most of a figure's time."""
-    outlines = [_outline(text, centred) for text in texts]
-    letters = PathCollection(
-        outlines, offsets=places, offset_transform=transform, facecolors=colours, linewidths=0
-    )
-    letters.set_transform(Affine2D().scale(size * DPI / 72))
-    return letters
+_LEGEND_LINE = 0.19  # inches
 
 
 class Frame:
-    """One set of axes, with margins in inches: left, bottom, right, top."""
+    """A layout, drawn, on which any number of drawings can be painted in turn."""
 
-    def __init__(self, width: float, height: float, margins: Sequence[float]) -> None:
-        left, bottom, right, top = margins
-        whole = np.array([left + width + right, bottom + height + top])
-        self.figure = Figure(tuple(whole), DPI, facecolor="white")
-        self.canvas = FigureCanvasAgg(self.figure)
-        self.axes = self.figure.add_axes(
-            (*np.array([left, bottom]) / whole, *np.array([width, height]) / whole)
-        )
-        self._background: Any = None
+    def __init__(self, layout: Layout) -> None:
+        width, height = layout.size
+        self._figure = Figure(layout.size, DPI, facecolor="white")
+        self._figure.set_layout_engine("none")
+        self._canvas = FigureCanvasAgg(self._figure)
+        left, bottom = layout.margins.left / width, layout.margins.bottom / height
+        self._axes = self._figure.add_axes((left, bottom, layout.width / width, layout.height / height))
+        lay_out(self._axes, layout, "left", drawable)
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(self._figure.bbox)
 
-    def label(self, title: str, x_label: str, y_label: str) -> None:
-        font = families(title, x_label, y_label)
-        self.axes.set_title(title, family=font, size=TEXT_SIZE + 1.5, loc="left", y=1.0)
-        self.axes.set_xlabel(shortened(x_label, 60), family=font)
-        self.axes.set_ylabel(shortened(y_label, 55), family=font)
-
-    def png(self, artists: Iterable[Artist] = (), any_colour: bool = False) -> bytes:
-        if self._background is None:
-            self.canvas.draw()
-            self._background = self.canvas.copy_from_bbox(self.figure.bbox)
-        self.canvas.restore_region(self._background)
+    def painted(self, drawing: Drawing) -> Image.Image:
+        """The frame with the drawing's data on it."""
+        artists: list[Artist] = sorted(drawing.artists, key=Artist.get_zorder)
         for artist in artists:
-            artist.set_figure(self.figure)
-            artist.draw(self.canvas.get_renderer())
-        image, file = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB"), io.BytesIO()
-        if not any_colour:
-            image = image.quantize(palette=_palette(), dither=Image.Dither.NONE)
-        image.save(file, "png", compress_level=1, dpi=(DPI, DPI))
-        return file.getvalue()
+            artist.set_transform(self._axes.transData)
+            artist.set_clip_box(self._axes.bbox)
+        if drawing.lettering:
+            artists.append(_letters(drawing.lettering, self._axes.transData, centred=True))
+        if drawing.legend:
+            artists += self._legend(drawing)
+        self._canvas.restore_region(self._background)
+        for artist in artists:
+            artist.set_figure(self._figure)
+            artist.draw(self._canvas.get_renderer())
+        return Image.fromarray(np.asarray(self._canvas.buffer_rgba())).convert("RGB")
+
+    def _legend(self, drawing: Drawing) -> list[Artist]:
+        inches = self._figure.dpi_scale_trans
+        corner = inches.inverted().transform(self._axes.bbox.max)
+        left = corner[0] + 0.12
+        heights = corner[1] - 0.1 - _LEGEND_LINE * np.arange(len(drawing.legend))
+        keys = [
+            Line2D(left + np.array([0, 0.13, 0.26]), [height] * 3, markevery=[1], transform=inches, **look)
+            for height, (_, look) in zip(heights, drawing.legend, strict=True)
+        ]
+        labels = [label for label, _ in drawing.legend]
+        places = np.column_stack([np.full(len(labels), left + 0.33), heights])
+        lettering = Lettering(labels, places, LEGEND_SIZE, np.zeros((len(labels), 3)))
+        return [*keys, _letters(lettering, inches, centred=False)]
+
+
+_kept_frame = lru_cache(maxsize=32)(Frame)
+
+
+def png_of(drawing: Drawing) -> bytes:
+    """The drawing, in the colours of the palette."""
+    image = _kept_frame(drawing.layout).painted(drawing)
+    return png_bytes(image.quantize(palette=_palette(), dither=Image.Dither.NONE))
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    """The image as a PNG file, compressed for speed."""
+    file = io.BytesIO()
+    image.save(file, "png", compress_level=1, dpi=(DPI, DPI))
+    return file.getvalue()
+
+
+def _letters(lettering: Lettering, transform: Transform, centred: bool) -> Artist:
+    """Many short texts as one artist. Laying out a Text for each would take most of a figure's time."""
+    letters = PathCollection(
+        [outline(text, centred) for text in lettering.texts],
+        offsets=lettering.places,
+        offset_transform=transform,
+        facecolors=lettering.colours,
+        linewidths=0,
+    )
+    letters.set_transform(Affine2D().scale(lettering.size * DPI / 72))
+    return letters
 
 
 @cache

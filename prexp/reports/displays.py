@@ -1,9 +1,11 @@
-"""What a result has to show, as plain data. The reports layer draws it."""
+"""What a result has to show, as plain data. The reports layer draws it, and png_data.py stores it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from prexp.core.settings import setting_name, shown
 
@@ -12,12 +14,16 @@ _RESOLUTION = 600
 
 @dataclass(frozen=True)
 class Table:
+    """Its cells are text, numbers, or None for nothing."""
+
     header: list[str]
-    rows: list[list[Any]]
+    rows: Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)
 class Series:
+    """One curve or set of points of a chart."""
+
     label: str  # empty: not in the legend
     x: np.ndarray
     y: np.ndarray
@@ -42,6 +48,8 @@ class Regions:
 
 @dataclass(frozen=True)
 class Chart:
+    """Series on one pair of axes."""
+
     title: str
     x_label: str
     y_label: str
@@ -64,12 +72,15 @@ class Counts:
     counts: np.ndarray
 
     def table(self) -> Table:
+        """The counts, with the rows' names in the first column."""
         rows = [[name, *counts] for name, counts in zip(self.rows, self.counts.tolist(), strict=True)]
         return Table([self.row_label.lower(), *self.columns], rows)
 
 
 @dataclass(frozen=True)
 class Gallery:
+    """Images, each with a caption of up to two lines."""
+
     title: str
     images: np.ndarray
     captions: list[str]
@@ -88,32 +99,33 @@ class Ranks:
 Display = Table | Chart | Counts | Gallery | Ranks
 
 
-def swept_axis(values: list[Any]) -> tuple[np.ndarray, list[str] | None]:
+def swept_chart(
+    title: str, metric: str, settings: Sequence[Mapping[str, object]], values: ArrayLike, spreads: ArrayLike
+) -> Chart:
+    """A metric against the key that has most values, with a line for each setting of the others."""
+    keys = list(dict.fromkeys(key for setting in settings for key in setting))
+    if keys and all(len(setting) == len(keys) for setting in settings):
+        across = max(keys, key=lambda key: len({shown(setting[key]) for setting in settings}))
+        x, names = _swept_axis([setting[across] for setting in settings])
+        lines = [setting_name({key: one[key] for key in keys if key != across}) for one in settings]
+    else:
+        across = ""
+        x, names = _swept_axis([setting_name(setting) for setting in settings])
+        lines = [""] * len(settings)
+    y = np.array(values, float)
+    spread = np.array(spreads, float)
+    series = []
+    for line in dict.fromkeys(lines):
+        members = np.flatnonzero(np.array(lines) == line)
+        members = members[np.argsort(x[members], kind="stable")]
+        series.append(Series(line, x[members], y[members], "markers", spread[members]))
+    return Chart(title, across, metric, series, x_names=names)
+
+
+def _swept_axis(values: Sequence[object]) -> tuple[np.ndarray, list[str] | None]:
     """Where each swept value goes on an axis: at itself if all are numbers, else at its place among them."""
     if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         return np.array(values, float), None
     texts = [shown(value) for value in values]
     names = list(dict.fromkeys(texts))
     return np.array([names.index(text) for text in texts], float), names
-
-
-def swept_chart(title: str, metric: str, settings: list[dict[str, Any]], values: Any, spreads: Any) -> Chart:
-    """A metric against the key that has most values, with a line for each setting of the others."""
-    keys = list(dict.fromkeys(key for setting in settings for key in setting))
-    complete = [key for key in keys if all(key in setting for setting in settings)]
-    if complete == keys and keys:
-        across = max(keys, key=lambda key: len({shown(setting[key]) for setting in settings}))
-        x, names = swept_axis([setting[across] for setting in settings])
-        lines = [setting_name({key: one[key] for key in keys if key != across}) for one in settings]
-    else:
-        across, lines = "", [""] * len(settings)
-        x, names = swept_axis([setting_name(setting) for setting in settings])
-    series = []
-    for line in dict.fromkeys(lines):
-        members = np.flatnonzero(np.array(lines) == line)
-        members = members[np.argsort(x[members], kind="stable")]
-        y, spread = (np.array(numbers, float)[members] for numbers in (values, spreads))
-        series.append(
-            Series(line or (metric if len(set(lines)) > 1 else ""), x[members], y, "markers", spread)
-        )
-    return Chart(title, across, metric, series, x_names=names)

@@ -1,40 +1,49 @@
 """Draws a matrix of counts."""
 
-from functools import lru_cache
+import math
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.collections import QuadMesh
+from matplotlib.colors import Normalize
 
-from prexp.reports.canvas import SHADES, TEXT_SIZE, Frame, families, lettering, shortened, text_width
 from prexp.reports.displays import Counts
+from prexp.reports.drawing import SHADES, TEXT_SIZE, Axis, Drawing, Layout, Lettering, Margins
+from prexp.reports.fonts import shortened, widest
 
 _MOST_NAMES = 60
+_MOST_WITH_ZEROS = 12
+_COLOURS = colormaps[SHADES].with_extremes(under=(0.96, 0.96, 0.96))
 
 
-def draw_counts(matrix: Counts) -> bytes:
+def counts_drawing(matrix: Counts) -> Drawing:
+    """A shaded cell for each count, with the count in it where there is room."""
     counts = matrix.counts
-    frame = _frame(matrix.title, matrix.row_label, matrix.column_label, matrix.rows, matrix.columns)
+    rows, columns = counts.shape
+    is_large = max(rows, columns) > _MOST_NAMES
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     # The root, so that a rare confusion can still be told from none.
-    shades = np.where(counts > 0, 0.08 + 0.85 * np.sqrt(shares), 0)
-    corners = np.stack(np.meshgrid(*(np.arange(size + 1) - 0.5 for size in counts.shape[::-1])), axis=-1)
-    colours = np.where(counts.reshape(-1, 1) > 0, colormaps[SHADES](shades.ravel()), (0.96, 0.96, 0.96, 1))
-    artists: list[Artist] = [
-        QuadMesh(corners, facecolors=colours, antialiased=False, linewidths=0, transform=frame.axes.transData)
-    ]
-    if max(counts.shape) <= _MOST_NAMES and counts.any():
-        rows, columns = np.nonzero(counts if max(counts.shape) > 12 else counts >= 0)
-        size = min(TEXT_SIZE + 2, _cell(max(counts.shape)) * 72 * 1.35 / max(2, len(str(counts.max()))))
-        inks = np.where(
-            shades[rows, columns, None] > 0.6, 1.0, np.where(counts[rows, columns, None], 0.0, 0.7)
-        ) * np.ones(3)
-        numbers = map(str, counts[rows, columns].tolist())
-        artists.append(
-            lettering(numbers, np.column_stack([columns, rows]), frame.axes.transData, size, inks, True)
-        )
-    return frame.png(artists)
+    shades = np.where(counts > 0, 0.08 + 0.85 * np.sqrt(shares), -1)
+    corners = np.stack(np.meshgrid(np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5), axis=-1)
+    mesh = QuadMesh(corners, cmap=_COLOURS, norm=Normalize(0, 1), antialiased=False, linewidths=0)
+    mesh.set_array(shades)
+    mesh.set_rasterized(is_large)
+    if is_large or not counts.any():
+        return Drawing(_layout(matrix), [mesh])
+    return Drawing(_layout(matrix), [mesh], _numbers(counts, shades))
+
+
+def _numbers(counts: np.ndarray, shades: np.ndarray) -> Lettering:
+    side = max(counts.shape)
+    written = counts > 0 if side > _MOST_WITH_ZEROS else counts >= 0
+    rows, columns = np.nonzero(written)
+    digits = max(2, len(str(counts.max())))
+    size = min(TEXT_SIZE + 2, _cell(side) * 72 * 1.35 / digits)
+    colours = np.zeros((len(rows), 3))
+    colours[counts[written] == 0] = 0.7
+    colours[shades[written] > 0.6] = 1
+    texts = [str(count) for count in counts[written].tolist()]
+    return Lettering(texts, np.column_stack([columns, rows]), size, colours)
 
 
 def _cell(count: int) -> float:
@@ -42,29 +51,26 @@ def _cell(count: int) -> float:
     return float(np.clip(0.2 * count + 1.6, 2.7, 8.5)) / count
 
 
-@lru_cache(maxsize=8)
-def _frame(
-    title: str, row_label: str, column_label: str, rows: tuple[str, ...], columns: tuple[str, ...]
-) -> Frame:
-    cell, step = _cell(max(len(rows), len(columns))), -(-max(len(rows), len(columns)) // _MOST_NAMES)
-    # The last column always has its name, since it may be that of the rejects.
-    down, across = range(0, len(rows), step), range(len(columns) - 1, -1, -step)
-    left, below = (
-        [shortened(names[tick], 26) for tick in ticks] for names, ticks in ((rows, down), (columns, across))
-    )
+def _layout(matrix: Counts) -> Layout:
+    rows, columns = len(matrix.rows), len(matrix.columns)
+    cell = _cell(max(rows, columns))
+    step = math.ceil(max(rows, columns) / _MOST_NAMES)
     size = min(TEXT_SIZE, cell * step * 72 * 0.8)
-    left_width, below_width = (max(map(text_width, names)) * size * 0.64 / 72 for names in (left, below))
-    upright = below_width > cell * step
-    width = cell * len(columns)
-    frame = Frame(
-        width,
-        cell * len(rows),
-        (0.5 + left_width, 0.5 + (below_width if upright else 0.1), max(0.2, 2 - width), 0.4),
+    letter = size * 0.64 / 72  # inches
+
+    down = tuple(range(0, rows, step))
+    row_names = tuple(shortened(matrix.rows[tick], 26) for tick in down)
+    y = Axis((rows - 0.5, -0.5), down, row_names, text_size=size)
+
+    # The last column always has its name, since it may be that of the rejects.
+    across = tuple(range((columns - 1) % step, columns, step))
+    column_names = tuple(shortened(matrix.columns[tick], 26) for tick in across)
+    upright = widest(column_names) * letter > cell * step
+    x = Axis((-0.5, columns - 0.5), across, column_names, text_size=size, upright=upright)
+
+    width = cell * columns
+    below = widest(column_names) * letter if upright else 0.1
+    margins = Margins(0.5 + widest(row_names) * letter, 0.5 + below, max(0.2, 2 - width), 0.4)
+    return Layout(
+        matrix.title, matrix.column_label, matrix.row_label, x, y, width, cell * rows, margins, spines=False
     )
-    frame.label(title, column_label, row_label)
-    frame.axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
-    frame.axes.spines[:].set_visible(False)
-    frame.axes.tick_params(length=0)
-    frame.axes.set_xticks(across, below, family=families(*below), size=size, rotation=90 * upright)
-    frame.axes.set_yticks(down, left, family=families(*left), size=size)
-    return frame

@@ -1,14 +1,20 @@
-"""report.html: one file that holds a whole sweep."""
+"""report.html, one file that holds a whole sweep, and the short form of it that a notebook shows."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 
 from jinja2 import Template
 
 from prexp.comparison.verdict import Verdict
 from prexp.reports import summary
+from prexp.reports.displays import Table
+from prexp.reports.png_data import without_data
 from prexp.reports.tables import as_text
+
+# A notebook's file holds each cell's output, so that output is kept short.
+_MOST_ROWS, _MOST_LINES = 15, 8
 
 
 def report_page(
@@ -17,22 +23,55 @@ def report_page(
     verdict: Verdict,
     sections: Mapping[str, Mapping[str, bytes]],
     metric: str | None = None,
+    tracebacks: Mapping[str, str] | None = None,
 ) -> str:
     """`sections` gives the PNG files to show under each heading."""
-    template = Template(files("prexp.reports").joinpath("report.html").read_text("utf-8"), autoescape=True)
     records = verdict.records
-    return template.render(
+    return _template("report.html").render(
         title=title,
         command=command,
         sentences=verdict.sentences,
         context=summary.context(records),
-        cautions=summary.failures(records) + summary.cautions(records, metric),
+        failures=summary.failures(records, tracebacks),
+        cautions=summary.cautions(records, metric),
         table=summary.ranking_table(verdict),
-        as_text=as_text,
-        sections={
-            heading: {name: b64encode(content).decode() for name, content in images.items()}
-            for heading, images in sections.items()
-            if images
-        },
+        sections={heading: _encoded(images) for heading, images in sections.items() if images},
         versions=records[0].versions if records else {},
     )
+
+
+def notebook_view(
+    title: str,
+    verdict: Verdict,
+    images: Mapping[str, bytes],
+    contents: Mapping[str, Sequence[str]],
+    metric: str | None = None,
+    tracebacks: Mapping[str, str] | None = None,
+) -> str:
+    """HTML to go inside another page. `contents` lists what else there is, such as the names of tables."""
+    records = verdict.records
+    ranking = summary.ranking_table(verdict, differences=False)
+    return _template("notebook.html").render(
+        title=title,
+        sentences=summary.abridged(verdict.sentences, _MOST_LINES, "in .verdict"),
+        context=summary.abridged(summary.context(records), _MOST_LINES, "in the jobs' records"),
+        failures=summary.abridged(
+            summary.failures(records, tracebacks), _MOST_LINES, "in the column 'error'"
+        ),
+        cautions=summary.abridged(summary.cautions(records, metric), _MOST_LINES, "in the jobs' records"),
+        table=Table(ranking.header, ranking.rows[:_MOST_ROWS]),
+        rows_left=max(0, len(ranking.rows) - _MOST_ROWS),
+        images=_encoded(images),
+        contents=contents,
+    )
+
+
+@cache
+def _template(name: str) -> Template:
+    template = Template(files("prexp.reports").joinpath(name).read_text("utf-8"), autoescape=True)
+    template.globals["as_text"] = as_text
+    return template
+
+
+def _encoded(images: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: b64encode(without_data(png)).decode() for name, png in images.items()}

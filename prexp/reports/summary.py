@@ -1,244 +1,286 @@
-"""The tables and charts that span the jobs of a sweep."""
+"""The tables and sentences that sum up a set of jobs."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from prexp.comparison.significance import Interval
 from prexp.comparison.verdict import Verdict
 from prexp.core.errors import counted, listing
 from prexp.core.record import JobRecord
 from prexp.core.settings import setting_name, shown
-from prexp.reports.displays import Chart, Display, Series, Table, swept_chart
+from prexp.reports.displays import Table
 from prexp.reports.tables import as_text
 
 # Shown beside the metric that ranks, where the jobs have them and they say something.
 _COMPANIONS = (
-    *(
-        "accuracy",
-        "supervised_accuracy",
-        "reject_rate",
-        "bayes_error",
-        "train_error",
-        "vapnik_bound",
-        "train_rmse",
-    ),
-    *("subset_accuracy", "f1", "roc_auc", "r2", "mae", "adjusted_rand", "silhouette", "bic"),
+    "accuracy",
+    "supervised_accuracy",
+    "reject_rate",
+    "bayes_error",
+    "train_error",
+    "vapnik_bound",
+    "train_rmse",
+    "subset_accuracy",
+    "f1",
+    "roc_auc",
+    "r2",
+    "mae",
+    "adjusted_rand",
+    "silhouette",
+    "bic",
 )
-# Metrics that are drawn together where all are there, and the file that they go to.
-_TOGETHER: dict[str, list[tuple[str, ...]]] = {
-    "generalisation.png": [
-        ("error_rate", "train_error", "vapnik_bound"),
-        ("error_rate", "train_error"),
-        ("rmse", "train_rmse"),
-    ],
-    "bias_variance.png": [("mse", "squared_bias", "variance"), ("error_rate", "bias", "variance")],
-    "supervision.png": [("accuracy", "supervised_accuracy")],
-    "error_reject.png": [("error_rate", "reject_rate")],
-    "silhouette.png": [("silhouette",)],
-}
-_CURVES = {
-    "roc": ("ROC", "False-positive rate", "True-positive rate"),
-    "pr": ("Precision and recall", "Recall", "Precision"),
-}
-_MOST_OVERLAID = 12
+_FIRST_COLUMNS, _LAST_COLUMNS = ("job", "name", "status"), ("run_id", "error")
+_MOST_COSTS, _MOST_CHOICES, _MOST_WARNINGS, _MOST_WITH_FRAMES = 4, 6, 5, 3
+
+
+def metric_columns(metrics: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
+    """Each metric's column: its name, or `metric/NAME` where another column or a spread has that name."""
+    names = list(dict.fromkeys(metrics))
+    used = set(taken)
+    columns = {}
+    # The shortest first, so that `f1_std` stays the spread of f1.
+    for name in sorted(names, key=len):
+        column = name
+        while column in used or f"{column}_std" in used:
+            column = f"metric/{column}"
+        used |= {column, f"{column}_std"}
+        columns[name] = column
+    return {name: columns[name] for name in names}
+
+
+def metric_values(record: JobRecord, columns: Mapping[str, str]) -> dict[str, float]:
+    """The job's metrics and their spreads, by column. One that is undefined is NaN."""
+    means = {columns[name]: math.nan if value is None else value for name, value in record.metrics.items()}
+    return means | {f"{columns[name]}_std": spread for name, spread in record.spreads.items()}
 
 
 def results_table(records: Sequence[JobRecord], run_ids: Mapping[str, str]) -> Table:
     """A row for each job, in the sweep's order, with nothing rounded."""
-    keys = list(dict.fromkeys(key for record in records for key in record.varied))
-    figures = [
-        {**one.metrics, **{f"{name}_std": spread for name, spread in one.spreads.items()}} for one in records
-    ]
-    metrics = list(dict.fromkeys(name for figure in figures for name in figure))
-    rows = [
-        [
-            *(record.position, record.name, record.status),
-            *(_plain(record.varied.get(key)) for key in keys),
-            *(figure.get(name) for name in metrics),
-            *(run_ids.get(record.id, record.id), record.error),
-        ]
-        for record, figure in zip(records, figures, strict=True)
-    ]
-    return Table(["job", "name", "status", *keys, *metrics, "run_id", "error"], rows)
+    keys = _varied_keys(records)
+    columns = _results_columns(records)
+    values = [metric_values(record, columns) for record in records]
+    metrics = list(dict.fromkeys(name for own in values for name in own))
+    rows = []
+    for record, own in zip(records, values, strict=True):
+        row: list[object] = [record.position, record.name, record.status]
+        row += [_as_cell(record.varied.get(key)) for key in keys]
+        row += [own.get(name) for name in metrics]
+        row += [run_ids.get(record.id, record.id), record.error]
+        rows.append(row)
+    return Table([*_FIRST_COLUMNS, *keys, *metrics, *_LAST_COLUMNS], rows)
 
 
-def _plain(value: Any) -> Any:
+def _varied_keys(records: Sequence[JobRecord]) -> list[str]:
+    return list(dict.fromkeys(key for record in records for key in record.varied))
+
+
+def _results_columns(records: Sequence[JobRecord]) -> dict[str, str]:
+    metrics = (name for record in records for name in record.metrics)
+    return metric_columns(metrics, [*_FIRST_COLUMNS, *_varied_keys(records), *_LAST_COLUMNS])
+
+
+def _as_cell(value: object) -> object:
     return shown(value) if isinstance(value, list | dict) else value
 
 
+class _Ranked(NamedTuple):
+    """A row of the ranking. `metric` is the one that the intervals and the baseline are in."""
+
+    record: JobRecord
+    rank: int
+    rivals: int
+    metric: str
+    interval: Interval | None
+    behind: Interval | None
+    p: float | None
+
+
 def ranking_table(verdict: Verdict, companions: int = 4, differences: bool = True) -> Table:
-    standings = [
-        (contest, place, one)
-        for contest in verdict.contests
-        for place, one in enumerate(contest.standings, 1)
-    ]
-    ranked_by = list(dict.fromkeys(contest.metric for contest in verdict.contests))
-    # 0-1 costs rank as accuracy does, so a sweep that has both is shown by cost.
-    lead = ["expected_cost"] if set(ranked_by) == {"accuracy", "expected_cost"} else ranked_by
-    beside = [
-        name
-        for name in _COMPANIONS
-        if name not in lead and any(one.record.metrics.get(name) for *_, one in standings)
-    ]
+    """For a reader: the best job first, with the intervals and p as text."""
+    ranked = _ranked(verdict)
     rows = []
-    for contest, place, one in standings:
-        metrics, interval, metric = one.record.metrics, one.interval, contest.metric
-        if metric not in lead:
-            metric, interval = lead[0], interval and (1 - interval[1], 1 - interval[0])
-        rows.append(
-            {
-                "rank": place if len(contest.standings) > 1 else None,
-                "job": one.record.name,
-                **{name: _figure(metrics, name) for name in lead},
-                "95% interval": _span(interval),
-                "baseline": one.record.trivial.get(metric),
-                "behind the best": _span(one.behind) if differences else None,
-                "p": None if one.p is None else "<0.001" if one.p < 0.001 else f"{one.p:.3f}",
-                **{name: _figure(metrics, name) for name in beside[:companions]},
-            }
-        )
-    header = [name for name in (rows[0] if rows else ()) if any(row[name] is not None for row in rows)]
+    for one in ranked:
+        place = {"rank": one.rank if one.rivals else None, "job": one.record.name}
+        evidence = {
+            "95% interval": _span(one.interval),
+            "baseline": one.record.trivial.get(one.metric),
+            "behind the best": _span(one.behind) if differences else None,
+            "p": _p_text(one.p),
+        }
+        rows.append((place, evidence))
+    return _ranking(ranked, rows, companions)
+
+
+def ranking_numbers(verdict: Verdict, run_ids: Mapping[str, str]) -> Table:
+    """For a program: the same ranking, with nothing rounded and each end of an interval in a column."""
+    ranked = _ranked(verdict)
+    rows = []
+    for one in ranked:
+        low, high = one.interval or (math.nan, math.nan)
+        behind_low, behind_high = one.behind or (math.nan, math.nan)
+        place = {
+            "rank": one.rank,
+            "job": one.record.name,
+            "run_id": run_ids.get(one.record.id, one.record.id),
+        }
+        evidence = {
+            "low": low,
+            "high": high,
+            "baseline": one.record.trivial.get(one.metric, math.nan),
+            "behind_low": behind_low,
+            "behind_high": behind_high,
+            "p": math.nan if one.p is None else one.p,
+        }
+        rows.append((place, evidence))
+    return _ranking(ranked, rows, len(_COMPANIONS))
+
+
+def _ranked(verdict: Verdict) -> list[_Ranked]:
+    # 0-1 costs rank as accuracy does, so a sweep that has both is shown by cost.
+    by_cost = {contest.metric for contest in verdict.contests} == {"accuracy", "expected_cost"}
+    ranked = []
+    for contest in verdict.contests:
+        rivals = len(contest.standings) - 1
+        for rank, one in enumerate(contest.standings, 1):
+            row = _Ranked(one.record, rank, rivals, contest.metric, one.interval, one.behind, one.p)
+            if by_cost and row.metric == "accuracy":
+                errors = one.interval and (1 - one.interval[1], 1 - one.interval[0])
+                row = row._replace(metric="expected_cost", interval=errors)
+            ranked.append(row)
+    return ranked
+
+
+def _ranking(
+    ranked: Sequence[_Ranked],
+    parts: Sequence[tuple[Mapping[str, object], Mapping[str, object]]],
+    companions: int,
+) -> Table:
+    """Each row's place, the metrics that rank, its evidence, and other metrics. No column is all None."""
+    if not ranked:
+        return Table([], [])
+    leads = list(dict.fromkeys(one.metric for one in ranked))
+    others = [name for name in _COMPANIONS if name not in leads]
+    beside = [name for name in others if any(one.record.metrics.get(name) for one in ranked)][:companions]
+    columns = metric_columns([*leads, *beside], taken=[*parts[0][0], "ranked by", *parts[0][1]])
+    rows = []
+    for one, (place, evidence) in zip(ranked, parts, strict=True):
+        row = dict(place)
+        row["ranked by"] = one.metric if len(leads) > 1 else None
+        row |= {columns[name]: _value(one.record, name) for name in leads}
+        row |= evidence
+        row |= {columns[name]: _value(one.record, name) for name in beside}
+        rows.append(row)
+    header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
     return Table(header, [[row[name] for name in header] for row in rows])
 
 
-def _figure(metrics: Mapping[str, float | None], name: str) -> float | None:
-    return None if name not in metrics else math.nan if metrics[name] is None else metrics[name]
+def _value(record: JobRecord, metric: str) -> float | None:
+    """None where it was not measured, and NaN where it is undefined."""
+    if metric not in record.metrics:
+        return None
+    value = record.metrics[metric]
+    return math.nan if value is None else value
 
 
 def _span(interval: Interval | None) -> str | None:
-    return interval and " to ".join(
-        f"{end:.3f}" if 1e-2 < max(map(abs, interval)) < 100 else as_text(end) for end in interval
-    )
+    if interval is None:
+        return None
+    low, high = interval
+    if 1e-2 < max(abs(low), abs(high)) < 100:
+        return f"{low:.3f} to {high:.3f}"
+    return f"{as_text(low)} to {as_text(high)}"
+
+
+def _p_text(p: float | None) -> str | None:
+    if p is None:
+        return None
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def context(records: Sequence[JobRecord]) -> list[str]:
     """What a reader must know to understand the figures."""
-    lines = []
-    for one in records:
-        classes = (
-            f", {len(one.data.classes)} {'labels' if 'label' in one.task else 'classes'}"
-            if one.data.classes
-            else ""
-        )
-        lines.append(
-            f"Data: {one.data.name}, {counted(one.data.rows, 'row')}{classes}; {one.data.roles_in_brief}. "
-            f"Splitter: {one.splits.method} ({counted(one.splits.count, 'split')})."
-        )
-    lines += [f"The positive class is '{one.positive}'." for one in records if one.positive is not None]
+    lines = [_data_line(one) for one in records]
+    lines += _positive_lines(records)
     costs = list(dict.fromkeys(one.costs for one in records if one.costs))
-    lines += [f"Costs: {words}." for words in costs[:4]]
-    if len(costs) > 4:
-        lines.append(f"And {len(costs) - 4} more sets of costs, each in its job's record.")
-    for one in [one for one in records if one.chosen][:6]:
+    lines += [f"Costs: {words}." for words in costs[:_MOST_COSTS]]
+    if len(costs) > _MOST_COSTS:
+        lines.append(f"And {len(costs) - _MOST_COSTS} more sets of costs, each in its job's record.")
+    for one in [one for one in records if one.chosen][:_MOST_CHOICES]:
         tallies = Counter(map(setting_name, one.chosen)).most_common()
-        lines.append(
-            f"Chosen for {one.name}: {listing((f'{name} ({count}×)' for name, count in tallies), 5)}."
-        )
-    return list(dict.fromkeys(lines + [note for one in records for note in one.notes]))
+        choices = listing((f"{name} ({count}×)" for name, count in tallies), 5)
+        lines.append(f"Chosen for {one.name}: {choices}.")
+    for metric, column in _results_columns(records).items():
+        if column != metric:
+            lines.append(f"In results.csv the metric '{metric}' is '{column}', as its own name is taken.")
+    lines += [note for one in records for note in one.notes]
+    return list(dict.fromkeys(lines))
+
+
+def _data_line(record: JobRecord) -> str:
+    data, splits = record.data, record.splits
+    size = counted(data.rows, "row")
+    if data.classes:
+        noun = "labels" if "label" in record.task else "classes"
+        size += f", {len(data.classes)} {noun}"
+    return (
+        f"Data: {data.name}, {size}; {data.roles_in_brief}. "
+        f"Splitter: {splits.method} ({counted(splits.count, 'split')})."
+    )
+
+
+def _positive_lines(records: Sequence[JobRecord]) -> list[str]:
+    jobs: dict[str | None, list[str]] = {}
+    for one in records:
+        jobs.setdefault(one.positive, []).append(one.name)
+    lines = []
+    for positive, names in jobs.items():
+        if positive is not None:
+            scope = f" for {listing(names, 6)}" if len(jobs) > 1 else ""
+            lines.append(f"The positive class is '{positive}'{scope}.")
+    return lines
 
 
 def cautions(records: Sequence[JobRecord], metric: str | None = None) -> list[str]:
+    """The jobs' alerts and warnings, and the jobs that cannot be ranked."""
     lines = list(dict.fromkeys(alert for one in records for alert in one.alerts))
     warned: dict[str, list[str]] = {}
     for one in records:
         for text in one.warnings:
             warned.setdefault(text, []).append(one.name)
-    lines += [f"{listing(names, 3)}: {text}" for text, names in list(warned.items())[:5]]
-    lacking = [
-        one for one in records if one.status == "FINISHED" and one.metrics.get(metric or one.rank) is None
-    ]
+    lines += [f"{listing(names, 3)}: {text}" for text, names in list(warned.items())[:_MOST_WARNINGS]]
+    finished = [one for one in records if one.status == "FINISHED"]
+    lacking = [one for one in finished if one.metrics.get(metric or one.rank) is None]
     if lacking:
-        lines.append(
-            f"Not ranked, as {metric or lacking[0].rank} is undefined: "
-            f"{listing((one.name for one in lacking), 6)}."
-        )
+        names = listing((one.name for one in lacking), 6)
+        lines.append(f"Not ranked, as {metric or lacking[0].rank} is undefined: {names}.")
     return lines
 
 
-def failures(records: Sequence[JobRecord]) -> list[str]:
-    failed: dict[str | None, list[str]] = {}
+def failures(records: Sequence[JobRecord], tracebacks: Mapping[str, str] | None = None) -> list[str]:
+    """A text for each distinct error. Its lines: the reason, the user's frames, and where the rest is.
+
+    `tracebacks` has the path of each traceback, by the id of its job's record.
+    """
+    failed: dict[str, list[JobRecord]] = {}
     for one in records:
         if one.status == "FAILED":
-            failed.setdefault(one.error, []).append(one.name)
-    return [f"FAILED {listing(names, 6)}: {error}" for error, names in failed.items()]
+            failed.setdefault(one.error or "", []).append(one)
+    texts = []
+    for place, (error, jobs) in enumerate(failed.items()):
+        reason, *frames = error.split("\n")
+        lines = [f"FAILED {listing((one.name for one in jobs), 6)}: {reason}"]
+        if place < _MOST_WITH_FRAMES:
+            lines += frames
+        if tracebacks and jobs[0].id in tracebacks:
+            lines.append(f"  The whole traceback is in {tracebacks[jobs[0].id]}")
+        texts.append("\n".join(lines))
+    return texts
 
 
-def sweep_displays(verdict: Verdict) -> dict[str, Display]:
-    records = sorted(
-        (one.record for contest in verdict.contests for one in contest.standings),
-        key=lambda one: one.position,
-    )
-    if len(records) < 2:
-        return {}
-    ranked_by = [contest.metric for contest in verdict.contests]
-    lead = "expected_cost" if "expected_cost" in ranked_by else ranked_by[0]
-    displays: dict[str, Display] = {"sweep.png": _against_setting(records, (lead,))}
-    for name, options in _TOGETHER.items():
-        for metrics in options:
-            there = all(any(one.metrics.get(metric) for one in records) for metric in metrics)
-            if there and name not in displays and metrics != (lead,):
-                displays[name] = _against_setting(records, metrics)
-    best_first = [
-        contest.standings[place].record
-        for place in range(max(len(c.standings) for c in verdict.contests))
-        for contest in verdict.contests
-        if place < len(contest.standings)
-    ]
-    for name in _CURVES:
-        if any(name in one.curves for one in records):
-            displays[f"{name}.png"] = _overlaid(best_first, name)
-    return displays | ({"critical_difference.png": verdict.ranks} if verdict.ranks else {})
-
-
-def _against_setting(records: Sequence[JobRecord], metrics: Sequence[str]) -> Chart:
-    # Under leave-one-out the spread is that of single rows, and would hide the means.
-    spread = records if len(metrics) == 1 and all(one.splits.method != "loo" for one in records) else ()
-    charts = [
-        swept_chart(
-            f"{metric} of each job" + " (± sd over splits)" * any(metric in one.spreads for one in spread),
-            metric,
-            [one.varied or {"job": one.name} for one in records],
-            [one.metrics.get(metric) for one in records],
-            [one.spreads.get(metric, 0) if spread else 0 for one in records],
-        )
-        for metric in metrics
-    ]
-    if len(charts) == 1:
-        return charts[0]
-    series = [
-        replace(one, label=f"{chart.y_label} {one.label}".strip()) for chart in charts for one in chart.series
-    ]
-    return replace(charts[0], title=", ".join(metrics), y_label="", series=series)
-
-
-def _overlaid(records: Sequence[JobRecord], name: str) -> Chart:
-    """Jobs with the same scores have one curve."""
-    alike: dict[Any, list[JobRecord]] = {}
-    for one in records:
-        if name in one.curves:
-            alike.setdefault(tuple(map(tuple, one.curves[name])), []).append(one)
-    kept = sorted(list(alike.items())[:_MOST_OVERLAID], key=lambda item: item[1][0].position)
-    series = [
-        Series(jobs[0].name if len(jobs) == 1 else _common_name(jobs), np.array(x), np.array(y))
-        for (x, y), jobs in kept
-    ]
-    title, x_label, y_label = _CURVES[name]
-    title += "" if records[0].positive is not None else ", macro mean"
-    title += f" (the best {len(kept)} of {len(alike)})" if len(kept) < len(alike) else ""
-    return Chart(title, x_label, y_label, series, unit=True)
-
-
-def _common_name(jobs: Sequence[JobRecord]) -> str:
-    common = {
-        key: value
-        for key, value in jobs[0].varied.items()
-        if all(one.varied.get(key) == value for one in jobs)
-    }
-    return (
-        f"{setting_name(common)} ({len(jobs)} jobs)" if common else f"{jobs[0].name} and {len(jobs) - 1} more"
-    )
+def abridged(lines: Sequence[str], most: int, where: str) -> list[str]:
+    """The first lines and the last, with a note of how many are left out and where they are."""
+    if len(lines) <= most + 1:
+        return list(lines)
+    return [*lines[: most - 1], f"... and {len(lines) - most} more, {where}", lines[-1]]

@@ -5,52 +5,74 @@ import io
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from prexp.core.labels import as_number
 from prexp.reports.displays import Table
 
-_LATEX = {
-    **{sign: "\\" + sign for sign in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-    **{"±": r"$\pm$", "≤": r"$\le$", "×": r"$\times$", "\n": " "},
-}
+_MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|$~&]|\b_|_\b")
+_LATEX_SIGNS = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "±": r"$\pm$",
+        "≤": r"$\le$",
+        "×": r"$\times$",
+        "\n": " ",
+    }
+)
 
 
-def as_text(cell: Any) -> str:
+def as_text(cell: object) -> str:
     """For a reader: numbers are rounded."""
-    if isinstance(cell, float):
-        return (
-            "undefined"
-            if math.isnan(cell)
-            else f"{cell:.4f}"
-            if 1e-3 <= abs(cell) < 100 or not cell
-            else f"{cell:.4g}"
-            if abs(cell) < 1e4
-            else f"{cell:.0f}"
-        )
-    return "" if cell is None else str(cell)
+    if cell is None:
+        return ""
+    if not isinstance(cell, float):
+        return str(cell)
+    if math.isnan(cell):
+        return "undefined"
+    if cell == 0 or 1e-3 <= abs(cell) < 100:
+        return f"{cell:.4f}"
+    return f"{cell:.4g}" if abs(cell) < 1e4 else f"{cell:.0f}"
 
 
 def spreadsheet_text(text: str) -> str:
     """A spreadsheet would run text that begins like a formula, unless an apostrophe comes first."""
-    formula = len(text) > 1 and text.lstrip()[:1] in tuple("=+-@") and as_number(text) is None
-    return f"'{text}" if formula else text
+    return f"'{text}" if _needs_apostrophe(text) else text
 
 
-def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
+def _needs_apostrophe(text: str) -> bool:
+    """A formula with apostrophes of its own gets one too, so that a reader can always take one off."""
+    text = text.lstrip("'")
+    return len(text) > 1 and text.lstrip().startswith(("=", "+", "-", "@")) and as_number(text) is None
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A CSV file that is safe to open in a spreadsheet. NaN is an empty cell."""
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    for part in ([header], rows):
-        writer.writerows(
-            [
-                spreadsheet_text(cell) if isinstance(cell, str) else None if cell != cell else cell
-                for cell in row
-            ]
-            for row in part
-        )
+    writer.writerow(map(_csv_cell, header))
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return for_spreadsheets(file.getvalue().encode())
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str):
+        return spreadsheet_text(cell)
+    is_nan = cell != cell
+    return None if is_nan else cell
+
+
+def csv_cells(content: bytes) -> list[list[str]]:
+    """The text of each cell that `csv_bytes` was given, the header first."""
+    rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
+    return [[cell.removeprefix("'") if _needs_apostrophe(cell) else cell for cell in row] for row in rows]
 
 
 def for_spreadsheets(content: bytes) -> bytes:
@@ -59,19 +81,23 @@ def for_spreadsheets(content: bytes) -> bytes:
 
 
 def markdown(table: Table) -> str:
-    def line(cells: Sequence[Any]) -> str:
-        texts = (
-            re.sub(r"[\\`*\[\]<>|$~&]|\b_|_\b", r"\\\g<0>", " ".join(as_text(cell).split())) for cell in cells
-        )
-        return f"| {' | '.join(texts)} |\n"
+    """A pipe table, with its numbers rounded."""
+    rule = "|" + "---|" * len(table.header) + "\n"
+    return _markdown_line(table.header) + rule + "".join(map(_markdown_line, table.rows))
 
-    return line(table.header) + "|" + "---|" * len(table.header) + "\n" + "".join(map(line, table.rows))
+
+def _markdown_line(cells: Sequence[object]) -> str:
+    texts = [" ".join(as_text(cell).split()) for cell in cells]
+    escaped = [_MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in texts]
+    return f"| {' | '.join(escaped)} |\n"
 
 
 def latex(table: Table) -> str:
-    def line(cells: Sequence[Any]) -> str:
-        return " & ".join(as_text(cell).translate(str.maketrans(_LATEX)) for cell in cells) + " \\\\\n"
+    """A tabular that needs no package, with its numbers rounded."""
+    opening = "\\begin{tabular}{" + "l" * len(table.header) + "}\n"
+    rows = "".join(map(_latex_line, table.rows))
+    return "\\hline\n".join([opening, _latex_line(table.header), rows, "\\end{tabular}\n"])
 
-    rows = "".join(map(line, table.rows))
-    opening = f"\\begin{{tabular}}{{{'l' * len(table.header)}}}\n"
-    return "\\hline\n".join([opening, line(table.header), rows, "\\end{tabular}\n"])
+
+def _latex_line(cells: Sequence[object]) -> str:
+    return " & ".join(as_text(cell).translate(_LATEX_SIGNS) for cell in cells) + " \\\\\n"

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rich import box
@@ -25,12 +25,14 @@ def _plain(text: str, style: str = "") -> Text:
 
 
 def say(lines: Sequence[str], style: str = "") -> None:
+    """Prints the lines, in one of Rich's styles."""
     console = Console(soft_wrap=True)
     for line in lines:
         console.print(_plain(line, style))
 
 
 def show_table(table: Table, most_rows: int | None = None) -> None:
+    """Prints the table, with its numbers rounded."""
     cells = [[as_text(cell) for cell in row] for row in table.rows[:most_rows]]
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
     widths = [max(map(cell_len, column)) for column in zip(table.header, *cells, strict=True)]
@@ -44,19 +46,29 @@ def show_table(table: Table, most_rows: int | None = None) -> None:
         say([f"... and {len(table.rows) - len(cells):,} more, in ranking.csv"], "dim")
 
 
-def show_verdict(verdict: Verdict, metric: str | None = None, whole: bool = False) -> None:
-    records, sentences = verdict.records, verdict.sentences
+def show_verdict(
+    verdict: Verdict,
+    metric: str | None = None,
+    whole: bool = False,
+    tracebacks: Mapping[str, str] | None = None,
+) -> None:
+    """The context, the ranking, the verdict, and what went wrong. Unless `whole`, a long one is cut short."""
+    records = verdict.records
     say([*summary.context(records), ""])
     if verdict.contests:
-        wide = whole or Console().width >= 110
-        show_table(summary.ranking_table(verdict, 3 if wide else 2, whole), None if whole else _MOST_ROWS)
+        companions = 3 if whole or Console().width >= 110 else 2
+        table = summary.ranking_table(verdict, companions, differences=whole)
+        show_table(table, None if whole else _MOST_ROWS)
         say([""])
-    if not whole and len(sentences) > _MOST_SENTENCES:
-        left = len(sentences) - _MOST_SENTENCES
-        sentences = [*sentences[: _MOST_SENTENCES - 1], f"... and {left} more, in report.html", sentences[-1]]
+    sentences = verdict.sentences
+    if not whole:
+        sentences = summary.abridged(sentences, _MOST_SENTENCES, "in report.html")
     say(sentences, "bold")
     say(summary.cautions(records, metric), "yellow")
-    say(summary.failures(records), "red")
+    for failure in summary.failures(records, tracebacks):
+        reason, *details = failure.split("\n")
+        say([reason], "red")
+        say(details)
 
 
 @contextmanager

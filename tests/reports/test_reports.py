@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from prexp.core.memo import Memo
-from prexp.reports import canvas, charts, tables
+from prexp.reports import canvas, fonts, tables
 from prexp.reports.displays import Chart, Counts, Series, Table
 from prexp.reports.files import rendered
 
@@ -23,11 +23,11 @@ def curve(label="a", top=1.0):
 
 
 def test_a_kept_frame_draws_what_a_new_one_does():
-    charts._frame.cache_clear()
+    canvas._kept_frame.cache_clear()
     first = pixels(curve())
     assert not np.array_equal(pixels(curve("b", 0.5)), first)
     np.testing.assert_array_equal(pixels(curve()), first)
-    assert charts._frame.cache_info().misses == 1
+    assert canvas._kept_frame.cache_info().misses == 1
 
 
 def test_chinese_is_drawn_as_characters_and_not_as_boxes():
@@ -35,7 +35,7 @@ def test_chinese_is_drawn_as_characters_and_not_as_boxes():
     assert not np.array_equal(pixels(curve("是")), pixels(curve("否")))
     one, other = (pixels(Counts("", "", "", (name,), ("a",), np.array([[1]]))) for name in "是否")
     assert not np.array_equal(one, other)
-    assert len(canvas._glyph("是")[0]) != len(canvas._glyph("否")[0])
+    assert len(fonts.outline("是", False)) != len(fonts.outline("否", False))
 
 
 def test_a_thinned_curve_stays_within_a_pixel_of_the_whole():

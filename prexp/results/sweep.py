@@ -1,0 +1,125 @@
+"""The results of several jobs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, Self
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from prexp.comparison.verdict import Verdict
+from prexp.core.errors import UsageError, counted, listing, suggestion
+from prexp.core.memo import Memo
+from prexp.reports import summary
+from prexp.reports.files import figure_of, rendered
+from prexp.reports.page import notebook_view
+from prexp.reports.sweep_charts import sweep_displays
+from prexp.results.dataframes import frame_of
+from prexp.results.result import MOST_PLOTS_SHOWN, RANKING, Result, known_name
+from prexp.runner.summarising import tracebacks_of
+from prexp.store.outputs import StoredJob
+
+_OF_A_JOB = "A job has its own, which .best or .result(JOB) gives."
+
+
+class Sweep(pd.DataFrame):
+    """A DataFrame with a row for each job, as in results.csv. A slice or copy of it is a plain DataFrame.
+
+    Its `attrs` hold the verdict and the folder, as text.
+
+    >>> sweep = prexp.sweep(["dataset=wine", "classifier.k=1,5,15"])  # doctest: +SKIP
+    >>> sweep.table("ranking")  # doctest: +SKIP
+    >>> sweep.best.figure("confusion_matrix")  # doctest: +SKIP
+    """
+
+    # pandas takes these for attributes and not columns, and pickles them.
+    _metadata: ClassVar[list[str]] = ["_results", "_verdict", "_metric"]
+    _results: list[Result]
+    _verdict: Verdict
+    _metric: str | None
+
+    @classmethod
+    def of(
+        cls,
+        jobs: Sequence[StoredJob],
+        verdict: Verdict,
+        run_ids: Mapping[str, str],
+        folder: Path | None,
+        metric: str | None = None,
+    ) -> Self:
+        """`run_ids` has MLflow's id for each record that it holds. `metric` is what the verdict went by."""
+        table = summary.results_table([job.record for job in jobs], run_ids)
+        sweep = cls(table.rows, columns=table.header)
+        sweep.attrs = {"verdict": " ".join(verdict.sentences), "folder": str(folder) if folder else None}
+        sweep._results = [
+            Result(run_ids.get(job.record.id, job.record.id), job.folder, job.record) for job in jobs
+        ]
+        sweep._verdict = verdict
+        sweep._metric = metric
+        return sweep
+
+    @property
+    def verdict(self) -> str:
+        """Which job is best, and whether that is more than chance."""
+        return " ".join(self._verdict.sentences)
+
+    @property
+    def results(self) -> list[Result]:
+        """Each job's Result, in the sweep's order."""
+        return list(self._results)
+
+    @property
+    def best(self) -> Result:
+        """The job that ranks first. The verdict says whether its lead is significant."""
+        firsts = [contest.standings[0].record for contest in self._verdict.contests]
+        if not firsts:
+            raise UsageError("No job is ranked: each has failed, or its ranking metric is undefined.")
+        if len(firsts) > 1:
+            raise UsageError(
+                f"These jobs form {len(firsts)} rankings, as their data, splits, costs or metrics differ. "
+                f"Their first jobs are {listing((one.name for one in firsts), 6)}. Name one: .result(NAME)."
+            )
+        return next(result for result in self._results if result.record.id == firsts[0].id)
+
+    def result(self, job: int | str) -> Result:
+        """The Result of the job that has this value in the column `job`, `name` or `run_id`."""
+        for result in self._results:
+            if job in (result.record.position, result.record.name, result.run_id):
+                return result
+        names = [result.record.name for result in self._results]
+        raise UsageError(f"There is no job '{job}'. {suggestion(str(job), names)}")
+
+    @property
+    def tables(self) -> list[str]:
+        """The names that `table` takes."""
+        return [RANKING, "results"]
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `figure` takes."""
+        return [name.removesuffix(".png") for name in sweep_displays(self._verdict)]
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The ranking, or the results of all the jobs, as a plain DataFrame."""
+        run_ids = {result.record.id: result.run_id for result in self._results}
+        if known_name(name, self.tables, "table", _OF_A_JOB) == RANKING:
+            return frame_of(summary.ranking_numbers(self._verdict, run_ids))
+        return frame_of(summary.results_table(self._verdict.records, run_ids))
+
+    def figure(self, name: str) -> Figure:
+        """One of the plots across the jobs, as a new Figure."""
+        name = known_name(name, self.figures, "figure", _OF_A_JOB)
+        return figure_of(sweep_displays(self._verdict)[f"{name}.png"])
+
+    def _repr_html_(self) -> str:
+        displays = {name.removesuffix(".png"): one for name, one in sweep_displays(self._verdict).items()}
+        main = sorted(displays, key=lambda name: name != "critical_difference")[:MOST_PLOTS_SHOWN]
+        data = dict.fromkeys(result.record.data.name for result in self._results)
+        return notebook_view(
+            f"{counted(len(self._results), 'job')} on {listing(data, 3)}",
+            self._verdict,
+            images={name: rendered(displays[name], Memo(0)) for name in main},
+            contents={".table(NAME):": self.tables, ".figure(NAME):": list(displays)},
+            metric=self._metric,
+            tracebacks=tracebacks_of(StoredJob(result.record, result.folder) for result in self._results),
+        )
