@@ -167,7 +167,9 @@ def test_a_failed_job_opens_and_says_why_it_has_nothing(study):
 def test_mistakes_are_named(yesterday):
     picture = yesterday / "lda/jobs/000/pr.png"
     picture.write_bytes(picture.read_bytes()[:200])
+    picture.with_name("class_metrics.csv").write_text("class,recall\nbenign")
     mistakes = {
+        "class_metrics.csv is damaged": lambda: prexp.load("lda").table("class_metrics"),
         "Did you mean 'roc'": lambda: prexp.load("lda").figure("rocs"),
         "pr.png is damaged": lambda: prexp.load("lda").figure("pr"),
         r"\.best": lambda: prexp.load("ks").table("confusion_matrix"),

@@ -19,6 +19,8 @@ def frame_of(table: Table) -> pd.DataFrame:
 def stored_frame(content: bytes) -> pd.DataFrame:
     """One of a job's CSV files. A first column of labels becomes the index."""
     header, *rows = csv_cells(content)
+    if any(len(row) != len(header) for row in rows):
+        raise ValueError("The rows differ in length.")
     columns = [[row[place] for row in rows] for place in range(len(header))]
     # By place, since a class may have the name of the first column.
     frame = pd.DataFrame({place: _typed(cells) for place, cells in enumerate(columns)})

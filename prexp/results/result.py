@@ -1,5 +1,6 @@
 """One job's results."""
 
+import csv
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -72,7 +73,11 @@ class Result:
         name = known_name(name, self.tables, "table")
         if name == RANKING:
             return frame_of(summary.ranking_numbers(verdict_on([job]), {self.record.id: self.run_id}))
-        return stored_frame((job.folder / f"{name}.csv").read_bytes())
+        path = job.folder / f"{name}.csv"
+        try:
+            return stored_frame(path.read_bytes())
+        except (ValueError, csv.Error) as error:
+            raise _damaged(path) from error
 
     def figure(self, name: str) -> Figure:
         """One of the job's plots, as a new Figure. It needs neither the data nor a fit."""
@@ -83,7 +88,7 @@ class Result:
         try:
             return figure_of(path.read_bytes())
         except (OSError, zlib.error) as error:
-            raise UsageError(f"{path} is damaged. Restore it from MLflow, or run the job again.") from error
+            raise _damaged(path) from error
 
     def stored_job(self) -> StoredJob:
         """The job as it is on disk, after a check that a later run has not taken the folder."""
@@ -122,6 +127,10 @@ class Result:
             contents={".table(NAME):": self.tables, ".figure(NAME):": self.figures},
             tracebacks=tracebacks_of([job]),
         )
+
+
+def _damaged(path: Path) -> UsageError:
+    return UsageError(f"{path} is damaged or has been edited. Restore it from MLflow, or run the job again.")
 
 
 def known_name(given: str, names: Sequence[str], noun: str, hint: str = "") -> str:
