@@ -185,6 +185,15 @@ def test_mistakes_are_named(yesterday):
             call()
 
 
+def test_damage_is_named_and_not_passed_over(yesterday):
+    (yesterday / "ks/jobs/001/predictions.parquet").unlink()
+    with pytest.raises(prexp.UsageError, match=r"001.predictions\.parquet"):
+        prexp.load("ks")
+    (yesterday / "lda/record.json").unlink()
+    with pytest.raises(prexp.UsageError, match=r"lda.record\.json"):
+        prexp.load()
+
+
 def test_imports_stay_light_and_pyplot_is_never_loaded(yesterday):
     code = """
 import sys

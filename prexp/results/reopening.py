@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
@@ -12,7 +13,7 @@ from prexp.results.result import Result
 from prexp.results.sweep import Sweep
 from prexp.runner.stores import configured_store
 from prexp.runner.summarising import comparable, verdict_on
-from prexp.store.outputs import JOBS, Outputs, StoredJob
+from prexp.store.outputs import JOBS, Outputs, StoredJob, job_folders, read_record
 from prexp.tracking.lookup import find_jobs, latest_sweep
 from prexp.tracking.outbox import receipts
 
@@ -26,9 +27,9 @@ def load(run_or_folder: Run | None = None) -> Result | Sweep:
 
     >>> load("3f9c2a1b").figure("roc")  # doctest: +SKIP
     """
-    jobs = comparable(_latest() if run_or_folder is None else _jobs_of(run_or_folder))
+    jobs = _jobs_of(_latest_folder() if run_or_folder is None else run_or_folder)
     if len(jobs) > 1 or isinstance(run_or_folder, Sweep):
-        return _sweep_of(jobs)
+        return _sweep_of(comparable(jobs))
     (job,) = jobs
     return Result(_run_ids(jobs).get(job.record.id, job.record.id), job.folder, job.record)
 
@@ -44,12 +45,19 @@ def compare(*runs: Run, metric: str | None = None) -> Sweep:
     return _sweep_of(comparable(jobs, metric), metric)
 
 
-def _latest() -> list[StoredJob]:
+def _latest_folder() -> Path:
+    """Even if its record is damaged: that is for the user to hear of."""
     outputs = Outputs.here()
-    for _, folder in outputs.sweeps():
-        if any((folder / JOBS).glob("[0-9]*")):
-            return _jobs_of(folder)
-    raise UsageError(f"There is no run in {outputs.root}. Go to the study's folder, or name a run's folder.")
+    folders = {name: folder for name, folder in outputs.sweep_folders().items() if job_folders(folder)}
+    if not folders:
+        raise UsageError(f"There is no run in {outputs.root}. Go to the study's folder, or name a folder.")
+
+    def started(sweep_id: str) -> float:
+        if record := read_record(folders[sweep_id]):
+            return record.started / 1000
+        return folders[sweep_id].stat().st_mtime
+
+    return folders[max(folders, key=started)]
 
 
 def _jobs_of(run: Run) -> list[StoredJob]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pyarrow import parquet
 
 from prexp.comparison.verdict import Verdict, renamed, verdict
 from prexp.core.errors import UsageError, suggestion
@@ -15,7 +14,9 @@ from prexp.reports import summary, tables
 from prexp.reports.files import rendered
 from prexp.reports.page import report_page
 from prexp.reports.sweep_charts import sweep_displays
-from prexp.store.outputs import PREDICTIONS, StoredJob
+from prexp.store.damage import DamageError
+from prexp.store.outputs import StoredJob
+from prexp.store.predictions import damaged_predictions, read_predictions
 
 RESULTS, REPORT = "results.csv", "report.html"
 TRACEBACK = "traceback.txt"
@@ -25,6 +26,8 @@ _JOBS_PICTURED = 3
 def comparable(jobs: Iterable[StoredJob], metric: str | None = None) -> list[StoredJob]:
     """Each job once. Those of several sweeps are numbered anew, and named after what differs among them."""
     unique = list({job.record.id: job for job in jobs}.values())
+    if damaged := damaged_predictions(unique):
+        raise DamageError.of(damaged)
     metrics = {name for job in unique for name in job.record.metrics}
     if metric and metric not in metrics:
         raise UsageError(f"These jobs have no metric '{metric}'. {suggestion(metric, sorted(metrics))}")
@@ -53,14 +56,9 @@ def verdict_on(jobs: Sequence[StoredJob], metric: str | None = None) -> Verdict:
     folders = {job.record.id: job.folder for job in jobs}
 
     def losses(record: JobRecord) -> tuple[np.ndarray | None, np.ndarray | None]:
-        if not (path := folders[record.id] / PREDICTIONS).exists():
-            return None, None
-        with parquet.ParquetFile(path) as file:
-            table = file.read(["loss", "group"])
-        loss, group = (
-            table[name].to_numpy() if name in table.column_names else None for name in ("loss", "group")
-        )
-        return loss, group
+        table = read_predictions(folders[record.id], ["loss", "group"])
+        columns = {name: table[name].to_numpy() for name in table.column_names}
+        return columns.get("loss"), columns.get("group")
 
     return verdict([job.record for job in jobs], losses, metric)
 
