@@ -35,7 +35,8 @@ def main(arguments: list[str]) -> int:
     if hidden := len(found.columns) - len(rows):
         terminal.say([f"... and {hidden:,} more number columns; --all lists them."], "dim")
     classes = listing((f"{name} ({count:,})" for name, count in found.class_counts.items()), 40)
-    terminal.say(["", f"Target: {found.target}" + f": {classes}" * bool(classes)])
+    target = f"{found.target}: {classes}" if classes else found.target
+    terminal.say(["", f"Target: {target}"])
     terminal.say(found.alerts, "yellow")
     terminal.say(
         ["", "# To keep this reading, save these lines as conf/dataset/mine.yaml, and use dataset=mine."],

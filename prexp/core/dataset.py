@@ -1,9 +1,9 @@
 """Data as the rest of prexp sees it, wherever it came from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from prexp.core.digests import digest
 from prexp.core.errors import optional_library
 
 if TYPE_CHECKING:
+    import networkx
     from pandas import DataFrame
+
+    from prexp.core.matrices import Matrix
 
 # What a task wants of the target. Only "reference" may be absent: it judges clusters and trains nothing.
 TargetKind = Literal["classes", "values", "labels", "reference"]
@@ -24,14 +27,16 @@ class Graph(NamedTuple):
     labels: tuple[str, ...]
     edges: tuple[tuple[int, int], ...]
 
-    def network(self) -> Any:
+    def network(self) -> "networkx.Graph":
+        """The same graph for NetworkX, with the attribute `label` on each node."""
         graph = optional_library("networkx").Graph()
         graph.add_nodes_from((node, {"label": label}) for node, label in enumerate(self.labels))
         graph.add_edges_from(self.edges)
         return graph
 
 
-def object_array(items: Any) -> np.ndarray:
+def object_array(items: Iterable[object]) -> np.ndarray:
+    """An array with one entry for each item, even if the items are arrays."""
     return np.fromiter(items, dtype=object)
 
 
@@ -39,7 +44,7 @@ def object_array(items: Any) -> np.ndarray:
 class Inputs:
     """What a learner may look at, a row for each example."""
 
-    numbers: Any  # dense with NaN for gaps, or sparse
+    numbers: "Matrix"  # dense with NaN for gaps, or sparse
     categories: np.ndarray  # codes, with GAP for gaps
     texts: np.ndarray  # a column for each text
     structures: np.ndarray | None = None  # sequences (time × channels) or graphs
@@ -48,13 +53,23 @@ class Inputs:
 
     @classmethod
     def of(
-        cls, rows: int, numbers: Any = None, categories: Any = None, texts: Any = None, **rest: Any
+        cls,
+        rows: int,
+        numbers: "Matrix | None" = None,
+        categories: np.ndarray | None = None,
+        texts: np.ndarray | None = None,
+        structures: np.ndarray | None = None,
+        image_shape: tuple[int, ...] | None = None,
+        frame: "DataFrame | None" = None,
     ) -> "Inputs":
+        """Inputs that have only the given parts."""
         return cls(
             np.empty((rows, 0)) if numbers is None else numbers,
             np.empty((rows, 0), np.int32) if categories is None else categories,
             np.empty((rows, 0), object) if texts is None else texts,
-            **rest,
+            structures,
+            image_shape,
+            frame,
         )
 
     def __len__(self) -> int:
@@ -62,6 +77,7 @@ class Inputs:
 
     @property
     def kind(self) -> str:
+        """One of table, image, string, sequence and graph."""
         if self.structures is not None:
             return "graph" if isinstance(self.structures[0], Graph) else "sequence"
         if self.image_shape:
@@ -75,6 +91,7 @@ class Inputs:
         return self.texts[:, 0] if self.structures is None else self.structures
 
     def take(self, rows: np.ndarray) -> "Inputs":
+        """The given rows, in the given order."""
         return replace(
             self,
             numbers=self.numbers[rows],
@@ -92,17 +109,31 @@ class Column:
     name: str
     role: str  # number, category, date, text, identifier, target, group, dropped, ...
     levels: tuple[str, ...] = ()
-    style: str = ""  # a number's decimal mark or "sparse", or the format of a date
+    style: str = ""  # a number's decimal mark or "sparse", the format of a date, or "rare words"
     gaps: int = 0
     gap_words: tuple[str, ...] = ()  # the user's own, from dataset.gaps
+    subjects: Literal["", "values", "stems"] = ""  # what of it seems to name subjects
+    in_frame: bool = False  # whether a raw pipeline gets it, in `Inputs.frame`
 
     @property
     def is_input(self) -> bool:
+        """Whether a learner may look at it."""
         return self.role in ("number", "category", "date", "text")
 
 
 @dataclass(frozen=True)
+class Subjects:
+    """Rows that seem to belong together, going by a column that is not the group."""
+
+    codes: np.ndarray  # a subject for each row, or GAP
+    finding: str  # a sentence that names the column
+    cure: str  # a sentence with the settings that keep each subject on one side of a split
+
+
+@dataclass(frozen=True)
 class Dataset:
+    """Inputs and targets, with how they were read."""
+
     name: str
     inputs: Inputs
     # Class codes (GAP: unlabelled), values (NaN: unlabelled), or a 0/1 column for each label.
@@ -115,27 +146,43 @@ class Dataset:
     alerts: tuple[str, ...] = ()  # what may make the results misleading
     # Where the distribution is known: the true posteriors of a very large sample from it.
     true_posteriors: Callable[[], np.ndarray] | None = field(default=None, compare=False)
+    subjects: tuple[Subjects, ...] = field(default=(), compare=False)
 
     def __len__(self) -> int:
         return len(self.targets)
 
     @cached_property
     def digest(self) -> str:
+        """Of all that a result depends on. Records store it, so its recipe must not change."""
         inputs = self.inputs
-        return digest(
-            *(inputs.numbers, inputs.categories, inputs.texts.ravel(), inputs.structures, inputs.image_shape),
-            *(self.targets, self.classes, self.groups, self.test_start),
+        parts: list[object] = [
+            inputs.numbers,
+            inputs.categories,
+            inputs.texts.ravel(),
+            inputs.structures,
+            inputs.image_shape,
+            self.targets,
+            self.classes,
+            self.groups,
+            self.test_start,
             [(column.name, column.role, column.levels) for column in self.columns if column.is_input],
-        )
+        ]
+        if inputs.frame is not None:
+            # Beyond the other parts, the frame has only the words that the training file lacks.
+            words = [series.cat for _, series in inputs.frame.select_dtypes("category").items()]
+            parts.append([(list(column.categories), column.codes.to_numpy(np.int32)) for column in words])
+        return digest(*parts)
 
     @cached_property
     def labelled(self) -> np.ndarray:
+        """For each row, whether it has a target."""
         if self.targets.dtype.kind == "f":
             return ~np.isnan(self.targets)
         return (self.targets != GAP).reshape(len(self), -1).all(axis=1)
 
     @cached_property
     def class_counts(self) -> np.ndarray:
+        """The rows of each class."""
         return np.bincount(self.targets[self.labelled], minlength=len(self.classes))
 
     def file_rows(self, rows: np.ndarray) -> np.ndarray:

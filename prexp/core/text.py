@@ -6,6 +6,7 @@ _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 
 
 def encoding_of(content: bytes) -> str | None:
+    """The codec's name, or None if the bytes are text in none of the usual encodings."""
     from charset_normalizer import from_bytes
 
     # A table is not prose, so no reading is refused as messy, and valid UTF-8 outranks any other.

@@ -1,12 +1,15 @@
 """Reads data of every source into a Dataset: a reader gives a sheet, whose columns then get their roles."""
 
-from prexp.datasets.checks import shared_rows_alert
+from prexp.datasets.checks import shared_rows_alert, split_alerts
 from prexp.datasets.description import Description, describe, roles_in_brief
-from prexp.datasets.frames import frame_from_inputs, inputs_from_frame, store_data
+from prexp.datasets.frames import frame_from_inputs, inputs_from_frame
+from prexp.datasets.given import store_data
 from prexp.datasets.loading import has_several_targets, load, read_inputs
+from prexp.datasets.profile import Profile
 
 __all__ = [
     "Description",
+    "Profile",
     "describe",
     "frame_from_inputs",
     "has_several_targets",
@@ -15,5 +18,6 @@ __all__ = [
     "read_inputs",
     "roles_in_brief",
     "shared_rows_alert",
+    "split_alerts",
     "store_data",
 ]

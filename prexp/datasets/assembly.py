@@ -1,5 +1,6 @@
 """Makes a Dataset from a sheet and its test sheet, and inputs from new data."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -8,20 +9,30 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Dataset, Inputs, TargetKind
 from prexp.core.errors import UsageError, counted
-from prexp.datasets import checks, naming, structures, targets
-from prexp.datasets.encoding import joined_inputs, located, table_inputs, with_role
-from prexp.datasets.roles import describe_columns
-from prexp.datasets.sheet import STRUCTURE, Sheet
+from prexp.datasets import naming, raw, structures, targets
+from prexp.datasets.encoding import Placed, joined_inputs, located, table_inputs, with_role
+from prexp.datasets.giveaways import giveaway_alerts
+from prexp.datasets.roles import describe_columns, with_all_text
+from prexp.datasets.sheet import STRUCTURE, Sheet, Words
+from prexp.datasets.subjects import subjects_of
 
-Placed = tuple[Sheet, dict[str, int]]  # a sheet, and where it has each column
 TestReader = Callable[[Sequence[Column]], Sheet]
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|average|mean|合计|总计|平均)[:：]?")
 
 
 def assemble(
-    name: str, sheet: Sheet, config: schema.TableData, kind: TargetKind, read_test: TestReader | None = None
+    name: str,
+    sheet: Sheet,
+    config: schema.TableData,
+    kind: TargetKind,
+    read_test: TestReader | None = None,
+    as_frame: bool = False,
 ) -> Dataset:
+    """`as_frame`: the inputs also hold the table as a DataFrame."""
     sheet, positions = _with_targets(sheet, config, kind)
-    columns = columns_of(sheet, config, positions)
+    columns = _columns_of(sheet, config, positions)
+    if as_frame:
+        columns = with_all_text(columns)
     placed = [(sheet, {name: position for position, name in enumerate(sheet.names)})]
     if read_test:
         own = columns[: len(sheet.names)]
@@ -34,6 +45,8 @@ def assemble(
     if config.sequence:
         placed = [(structures.gathered(part, columns, places), places) for part, places in placed]
     first = placed[0][0]
+    if as_frame:
+        raw.check_is_table(first)
     if first.structures is not None:
         columns.append(structures.structure_column(first.structures[0]))
     sources = [_sources(placed, sheet.names[position]) for position in positions]
@@ -41,9 +54,10 @@ def assemble(
     groups = [
         targets.groups_of(_sources(placed, column.name), config) for column in with_role(columns, "group")
     ]
+    inputs = joined_inputs([_inputs(part, columns, places, sheet.image_shape) for part, places in placed])
     dataset = Dataset(
         name,
-        joined_inputs([_inputs(part, columns, places, sheet.image_shape) for part, places in placed]),
+        raw.with_frame(inputs, placed, columns),
         found.values,
         found.classes,
         tuple(columns),
@@ -54,18 +68,18 @@ def assemble(
             *(f"{part.source}: {note}" for part, _ in placed[1:] for note in part.notes),
             *found.notes,
         ),
+        subjects=subjects_of(placed, columns, config),
     )
     if kind != "reference" and (unlabelled := int((~dataset.labelled).sum())):
         dataset = replace(dataset, notes=(*dataset.notes, f"{counted(unlabelled, 'row')} without a target."))
-    subjects = [] if groups else checks.subject_alerts(sheet, columns)
-    return replace(dataset, alerts=(*checks.copy_alerts(dataset), *subjects))
+    return replace(dataset, alerts=tuple(giveaway_alerts(dataset, config.drop)))
 
 
-def columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequence[int]) -> list[Column]:
+def _columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequence[int]) -> list[Column]:
     for key, needs in (("group_pattern", "group"), ("time", "sequence")):
         if getattr(config, key) and not getattr(config, needs):
             raise UsageError(f"dataset.{key} needs a column in dataset.{needs}.")
-    checks.refuse_total_row(sheet)
+    _refuse_total_row(sheet)
     assigned = naming.assigned_roles(sheet, config, target_positions)
     columns = describe_columns(sheet, config, assigned)
     if sheet.structures is not None:
@@ -75,13 +89,23 @@ def columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequenc
     return structures.long_table_columns(sheet, columns) if config.sequence else columns
 
 
+def _refuse_total_row(sheet: Sheet) -> None:
+    cells = sheet.cells(0) if 0 in sheet.columns else None
+    if isinstance(cells, Words):
+        last = cells.codes[-1]
+        if _TOTAL.fullmatch(cells.levels[last]) and cells.counts[last] == 1:
+            raise UsageError(
+                f"{sheet.where(0, sheet.rows)}: '{cells.levels[last]}' marks a row of totals, "
+                "which is no example. Remove that row."
+            )
+
+
 def _with_targets(sheet: Sheet, config: schema.TableData, kind: TargetKind) -> tuple[Sheet, list[int]]:
     positions = naming.target_positions(sheet, config)
     if kind == "reference":
         if config.target is None and sheet.targets is None and not _has_classes(sheet, positions[0], config):
-            return sheet.noted(
-                f"The last column, '{sheet.names[-1]}', holds no classes, so it is no target."
-            ), []
+            note = f"The last column, '{sheet.names[-1]}', holds no classes, so it is no target."
+            return sheet.noted(note), []
     elif not positions:
         raise UsageError(
             f"{sheet.source} has no target. Name one in dataset.target, or use clusterer=kmeans."
@@ -156,4 +180,4 @@ def new_inputs(sheet: Sheet, columns: Sequence[Column], image_shape: tuple[int, 
     elif sheet.structures is None and (needed := with_role(columns, *naming.LONG_TABLE)):
         sheet, places = located(sheet, tabular, needed)
         sheet = structures.gathered(sheet, needed, places)
-    return _inputs(sheet, columns, places, image_shape)
+    return raw.with_frame(_inputs(sheet, columns, places, image_shape), [(sheet, places)], columns)

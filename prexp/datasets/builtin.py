@@ -7,6 +7,7 @@ from prexp.datasets.sheet import Sheet
 
 
 def sheet(config: schema.BuiltinData) -> Sheet:
+    """The set that the config names."""
     from sklearn import datasets
 
     shipped = getattr(datasets, f"load_{config.name}")()

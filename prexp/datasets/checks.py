@@ -1,140 +1,78 @@
-"""Signs that results on this data would mislead."""
+"""Signs that results on these splits of the data would mislead."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from prexp.core.dataset import Column, Dataset, Graph, Inputs
-from prexp.core.errors import UsageError, counted
+from prexp.core.dataset import GAP, Dataset, Graph, Inputs
+from prexp.core.errors import counted, listing
 from prexp.core.split import Split
 from prexp.datasets.encoding import with_role
-from prexp.datasets.sheet import Sheet, Words
 
-_SUBJECT_NAME = re.compile(
-    r"(?i)(subject|subj|patient|participant|person|speaker|writer|author|user|customer|client|animal|donor|session)"
-    r"[\W_]?(id|no|nr|num|number|name|code|#)?|(病人|患者|受试者|被试|用户)(id|编号|号)?"
-)
-_NUMBERED = re.compile(r"(.*\d.*)[_-]\d+")
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|average|mean|合计|总计|平均)[:：]?")
-_SAMPLE_CELLS = 4_000_000
-_FEWEST_ROWS = 5
+_BIRTH = re.compile(r"(?i)birth|born|(\b|_)dob(\b|_)|出生|生日")
+_FEWEST_DATES = 10
+_MOST_DATED_SPLITS = 20
 
 
-def refuse_total_row(sheet: Sheet) -> None:
-    cells = sheet.cells(0) if 0 in sheet.columns else None
-    if isinstance(cells, Words):
-        last = cells.codes[-1]
-        if _TOTAL.fullmatch(cells.levels[last]) and cells.counts[last] == 1:
-            raise UsageError(
-                f"{sheet.where(0, sheet.rows)}: '{cells.levels[last]}' marks a row of totals, "
-                "which is no example. Remove that row."
-            )
-
-
-def copy_alerts(dataset: Dataset) -> list[str]:
-    inputs, rows = dataset.inputs, np.flatnonzero(dataset.labelled)
-    copies: dict[str, None] = {}
-    # Among thousands of words and many rare labels, some word and some label always go together.
-    by_chance = dataset.targets.ndim == 2 and not isinstance(inputs.numbers, np.ndarray)
-    if len(rows) >= 2 * _FEWEST_ROWS and not by_chance:
-        for matrix, roles in ((inputs.numbers, ("number", "date")), (inputs.categories, ("category",))):
-            names = [column.name for column in with_role(dataset.columns, *roles)]
-            for target in dataset.targets.reshape(len(dataset), -1).T if names else ():
-                copies |= dict.fromkeys(names[index] for index in _copies(matrix, rows, target))
-    return [
-        f"The column '{name}' copies the target, so the results will look too good. "
-        f"Leave it out with dataset.drop=[{name}]."
-        for name in list(copies)[:5]
+def split_alerts(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
+    """Alerts on shared rows, shared subjects, classes that cannot be learnt, and dates out of order."""
+    held_out = _held_out(splits)
+    if not held_out:
+        return []
+    alerts = [
+        shared_rows_alert(dataset, held_out),
+        *_subject_alerts(dataset, held_out),
+        _unlearnt_class_alert(dataset, held_out),
+        _date_alert(dataset, held_out),
     ]
+    return [alert for alert in alerts if alert]
 
 
-def _copies(matrix: Any, rows: np.ndarray, target: np.ndarray) -> Iterator[int]:
-    """A small sample finds the suspects, and all the rows confirm them."""
-    if target.dtype.kind == "f":
-        agreement, sample = _correlation, rows[:: max(1, len(rows) // 200)]
-    else:
-        order = rows[np.argsort(target[rows], kind="stable")]
-        classes = [
-            part
-            for part in np.split(order, np.flatnonzero(np.diff(target[order])) + 1)
-            if len(part) >= _FEWEST_ROWS
-        ]
-        if len(classes) < 2:
-            return
-        agreement, rows = _one_value_a_class, np.concatenate(classes)
-        sample = np.concatenate([part[:: max(1, len(part) // 20)] for part in classes])
-    drawn, step = matrix[sample], max(1, _SAMPLE_CELLS // len(sample))
-    filled = np.arange(matrix.shape[1]) if isinstance(drawn, np.ndarray) else np.unique(drawn.indices)
-    for start in range(0, len(filled), step):
-        indices = filled[start : start + step]
-        for index in indices[agreement(_array(drawn[:, indices]), target[sample]) > 0.75]:
-            if agreement(_array(matrix[:, [index]])[rows], target[rows])[0] > 0.97:
-                yield int(index)
+def _held_out(splits: Sequence[Split]) -> list[Split]:
+    """Without those that are fitted and judged on the same rows by design."""
+    return [split for split in splits if split.pool is not split.test and len(split.test)]
 
 
-def _array(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+def _is_predefined(dataset: Dataset, splits: Sequence[Split]) -> bool:
+    start = dataset.test_start
+    return start is not None and all(split.test.min() >= start > split.pool.max() for split in splits)
 
 
-def _one_value_a_class(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """For each column, the least share of a class's rows that have a value of that class's own."""
-    parts = np.split(matrix, np.flatnonzero(np.diff(target)) + 1)
-    usual = np.array([np.sort(part, axis=0)[len(part) // 2] for part in parts])
-    shares = [(part == value).mean(axis=0) for part, value in zip(parts, usual, strict=True)]
-    return np.min(shares, axis=0) * (np.diff(np.sort(usual, axis=0), axis=0) > 0).all(axis=0)
-
-
-def _correlation(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Raised to a high power, so that only a copy in other units comes near 1."""
-    with np.errstate(all="ignore"):
-        centred, deviations = matrix - matrix.mean(axis=0), target - target.mean()
-        scale = np.linalg.norm(centred, axis=0) * np.linalg.norm(deviations)
-        return np.nan_to_num(np.abs(deviations @ centred) / scale) ** 1000
-
-
-def subject_alerts(sheet: Sheet, columns: Sequence[Column]) -> list[str]:
-    alerts = []
-    for position, column in enumerate(columns[: len(sheet.names)]):
-        if not (column.role == "identifier" or (column.is_input and _SUBJECT_NAME.fullmatch(column.name))):
-            continue
-        cells = sheet.cells(position)
-        levels = np.unique(cells) if isinstance(cells, np.ndarray) else cells.levels
-        count, cure = len(levels), f"dataset.group={column.name}"
-        if count == sheet.rows and isinstance(levels, list) and _NUMBERED.fullmatch(levels[0]):
-            count = len({match[1] if (match := _NUMBERED.fullmatch(level)) else level for level in levels})
-            cure += " and dataset.group_pattern to the subject's part, such as '(.+)[_-]'"
-        if 3 <= count <= sheet.rows * 2 / 3:
-            alerts.append(
-                f"The column '{column.name}' looks like a subject id: {count:,} values in {sheet.rows:,} "
-                f"rows. A subject on both sides of a split makes results look too good. Set {cure}."
-            )
-    return alerts
-
-
-def shared_rows_alert(dataset: Dataset, splits: list[Split]) -> str | None:
-    """Says how many test rows have the very inputs of a training row. A single pair of twins is chance."""
-    _, kinds, sizes = np.unique(_fingerprints(dataset.inputs), return_inverse=True, return_counts=True)
-    if len(sizes) == len(dataset):
-        return None
-    tested, shared = np.zeros((2, len(dataset)), bool)
-    pool, counts = None, sizes
+def _training_counts(kinds: np.ndarray, splits: Sequence[Split]) -> Iterator[tuple[Split, np.ndarray]]:
+    """For each test row, how many training rows are of its kind. Splits that share a pool count it once."""
+    size = kinds.max() + 1
+    pool = None
     for split in splits:
-        if split.pool is split.test:  # fitted and judged on all the rows by design
-            continue
-        tested[split.test] = True
-        suspects = split.test[sizes[kinds[split.test]] > 1]
-        if not len(suspects):
-            continue
         if split.pool is not pool:
-            pool, counts = split.pool, np.bincount(kinds[split.pool], minlength=len(sizes))
-        in_training = counts[kinds[suspects]]
-        if split.pool_holds_test:
-            _, places, repeats = np.unique(kinds[suspects], return_inverse=True, return_counts=True)
-            in_training -= repeats[places]
-        shared[suspects[in_training > 0]] = True
-    count, total = int(shared.sum()), int(tested.sum())
+            pool = split.pool
+            pooled = kinds[pool]
+            counts = np.bincount(pooled[pooled != GAP], minlength=size + 1)  # the last is for GAP
+        tested = kinds[split.test]
+        in_training = counts[tested]
+        if split.pool_holds_test and len(tested) == 1:
+            in_training -= 1
+        elif split.pool_holds_test:
+            in_training -= np.bincount(tested + 1)[tested + 1]
+        yield split, in_training
+
+
+def _shared(kinds: np.ndarray, splits: Sequence[Split]) -> tuple[int, int]:
+    """How many test rows have a training row of their kind, and how many test rows there are."""
+    tested = np.zeros(len(kinds), bool)
+    shared = np.zeros(len(kinds), bool)
+    for split, in_training in _training_counts(kinds, splits):
+        tested[split.test] = True
+        shared[split.test[in_training > 0]] = True
+    return int(shared.sum()), int(tested.sum())
+
+
+def shared_rows_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
+    """Says how many test rows have the very inputs of a training row. A single pair of twins is chance."""
+    distinct, kinds = np.unique(_fingerprints(dataset.inputs), return_inverse=True)
+    if len(distinct) == len(dataset) or _are_alike_by_chance(kinds, dataset):
+        return None
+    count, total = _shared(kinds, _held_out(splits))
     if count <= 2 and count <= total / 50:
         return None
     return (
@@ -143,14 +81,113 @@ def shared_rows_alert(dataset: Dataset, splits: list[Split]) -> str | None:
     )
 
 
+def _are_alike_by_chance(kinds: np.ndarray, dataset: Dataset) -> bool:
+    """Copies also share their target. Rows that are merely alike often have a twin with another."""
+    targets = dataset.targets.reshape(len(dataset), -1)[dataset.labelled]
+    kinds = kinds[dataset.labelled]
+    member = np.empty(len(dataset), int)
+    member[kinds] = np.arange(len(kinds))
+    is_mixed = np.bincount(kinds, (targets != targets[member[kinds]]).any(axis=1)) > 0
+    sizes = np.bincount(kinds)
+    return bool(sizes[is_mixed].sum() > sizes[sizes > 1].sum() / 5)
+
+
 def _fingerprints(inputs: Inputs) -> np.ndarray:
     from prexp.core.matrices import row_fingerprints
 
-    prints = np.zeros(len(inputs), np.uint64)
     parts = [row_fingerprints(matrix) for matrix in (inputs.numbers, inputs.categories) if matrix.shape[1]]
-    for column in (*inputs.texts.T, *([] if inputs.structures is None else [inputs.structures])):
+    objects = list(inputs.texts.T)
+    if inputs.structures is not None:
+        objects.append(inputs.structures)
+    for column in objects:
         hashes = [hash(item if isinstance(item, str | Graph) else item.tobytes()) for item in column]
         parts.append(np.array(hashes, np.int64).view(np.uint64))
+    prints = np.zeros(len(inputs), np.uint64)
     for part in parts:
         prints = prints * np.uint64(0x9E3779B97F4A7C15) + part
     return prints
+
+
+def _subject_alerts(dataset: Dataset, splits: Sequence[Split]) -> Iterator[str]:
+    for subjects in dataset.subjects:
+        count, total = _shared(subjects.codes, splits)
+        if count <= total / 50:
+            continue
+        cure = subjects.cure
+        if _is_predefined(dataset, splits):
+            cure = "Keep each subject's rows in one of the two files."
+        yield (
+            f"{subjects.finding} {count:,} of {counted(total, 'test row')} have a subject that is also among "
+            f"the training rows, so the results look too good for new subjects. {cure}"
+        )
+
+
+def _unlearnt_class_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
+    if not dataset.classes or dataset.targets.ndim > 1:
+        return None
+    lacking: set[int] = set()
+    affected = 0
+    for split, in_training in _training_counts(dataset.targets, splits):
+        unlearnt = set(dataset.targets[split.test[in_training == 0]].tolist()) - {GAP}
+        lacking |= unlearnt
+        affected += bool(unlearnt)
+    if not lacking:
+        return None
+    names = listing(f"'{dataset.classes[code]}'" for code in sorted(lacking))
+    subject = f"The classes {names} have" if len(lacking) > 1 else f"The class {names} has"
+    where = f" in {affected:,} of {len(splits):,} splits" if len(splits) > 1 else ""
+    return (
+        f"{subject} test rows but no training row{where}, so no method can get those rows right. "
+        f"{_class_cure(dataset, splits, lacking)}"
+    )
+
+
+def _class_cure(dataset: Dataset, splits: Sequence[Split], lacking: set[int]) -> str:
+    if _is_predefined(dataset, splits):
+        return "Add such rows to the training file, or remove them from the test file."
+    units = np.arange(len(dataset)) if dataset.groups is None else dataset.groups
+    if any(len(np.unique(units[dataset.targets == code])) < 2 for code in lacking):
+        unit = "rows" if dataset.groups is None else "groups"
+        return f"A class needs at least two {unit}: add more, or remove the class."
+    return "Spread each class over the splits with splitter=kfold splitter.shuffle=true."
+
+
+def _date_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
+    """Silent if the splits follow any one column of dates. A date of birth does not date a row."""
+    numbers = dataset.inputs.numbers
+    if not isinstance(numbers, np.ndarray):
+        return None
+    some = splits[:: max(1, len(splits) // _MOST_DATED_SPLITS)]
+    names = []
+    for index, column in enumerate(with_role(dataset.columns, "number", "date")):
+        if column.role != "date" or _BIRTH.search(column.name):
+            continue
+        days = numbers[:, index]
+        known = days[~np.isnan(days)]
+        if len(known) < len(days) / 2 or len(np.unique(known)) < _FEWEST_DATES:
+            continue
+        if np.mean([_is_interleaved(days, split) for split in some]) <= 0.5:
+            return None
+        names.append(column.name)
+    if not names:
+        return None
+    cure = f"sort the rows by '{names[0]}' and use splitter=holdout splitter.shuffle=false"
+    if _is_predefined(dataset, splits):
+        cure = "put the latest rows in the test file"
+    elif dataset.groups is not None:
+        cure += ", with the group's column in dataset.drop and dataset.group=null"
+    return (
+        f"By the dates in '{names[0]}', test rows lie among the training rows, so the model learns from "
+        f"their future. If it is meant for later rows, the results may look too good: {cure}."
+    )
+
+
+def _is_interleaved(days: np.ndarray, split: Split) -> bool:
+    """Whether most training rows lie within the time of the test rows; for a few test rows, the reverse."""
+    inner, outer = days[split.train], days[split.test]
+    if len(outer) < _FEWEST_DATES:
+        inner, outer = outer, inner
+    inner, outer = inner[~np.isnan(inner)], outer[~np.isnan(outer)]
+    if not len(inner) or not len(outer):
+        return False
+    return bool(np.mean((outer.min() < inner) & (inner < outer.max())) > 0.5)

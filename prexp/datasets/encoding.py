@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,13 @@ from prexp.datasets import naming, values
 from prexp.datasets.roles import SPARSE
 from prexp.datasets.sheet import Sheet
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
+    from prexp.core.matrices import Matrix
+
+Placed = tuple[Sheet, dict[str, int]]  # a sheet, and where it has each column
+
 # Columns are copied into the matrix a cache line at a time.
 _BATCH = 8
 
@@ -21,9 +28,7 @@ def with_role(columns: Sequence[Column], *roles: str) -> list[Column]:
     return [column for column in columns if column.role in roles]
 
 
-def located(
-    sheet: Sheet, columns: Sequence[Column], needed: Sequence[Column]
-) -> tuple[Sheet, dict[str, int]]:
+def located(sheet: Sheet, columns: Sequence[Column], needed: Sequence[Column]) -> Placed:
     """The position of each needed column: by name, or by order where either side has no names."""
     names = [column.name for column in columns]
     if sheet.open_ended:
@@ -54,6 +59,7 @@ def _by_order(sheet: Sheet, columns: Sequence[Column]) -> dict[str, int]:
 
 
 def _resized(sheet: Sheet, names: list[str]) -> Sheet:
+    assert sheet.block is not None
     block = sheet.block.copy()
     block.resize(sheet.rows, len(names))
     targets = {len(names) + place: fetch for place, fetch in enumerate(sheet.columns.values())}
@@ -61,7 +67,9 @@ def _resized(sheet: Sheet, names: list[str]) -> Sheet:
 
 
 def table_inputs(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) -> Inputs:
-    categories, texts = with_role(columns, "category"), with_role(columns, "text")
+    """The numbers, categories and texts of a sheet."""
+    categories = with_role(columns, "category")
+    texts = with_role(columns, "text")
     codes = np.empty((sheet.rows, len(categories)), np.int32)
     for index, column in enumerate(categories):
         codes[:, index] = values.category_codes(sheet.words(places[column.name]), column)
@@ -72,7 +80,7 @@ def table_inputs(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]
     return Inputs(number_matrix(sheet, with_role(columns, "number", "date"), places), codes, strings)
 
 
-def number_matrix(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) -> Any:
+def number_matrix(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) -> "Matrix":
     is_sparse = any(column.style == SPARSE for column in columns)
     if not (is_sparse and sheet.is_sparse):
         limits.check_dense(sheet.rows, len(columns), sheet.source, "Use fewer rows, or dataset.drop.")
@@ -84,11 +92,12 @@ def number_matrix(sheet: Sheet, columns: Sequence[Column], places: dict[str, int
         block = _block_part(sheet, packed, places)
         order = np.argsort(np.argsort(~in_block, kind="stable"))
         matrix = stacked([block, matrix], axis=1)[:, order] if loose else block
-    return _as_csr(matrix) if is_sparse else _as_dense(matrix)
+    return _as_csr(matrix) if is_sparse else as_dense(matrix)
 
 
 def _loose_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> np.ndarray:
-    matrix, buffer = np.empty((sheet.rows, len(columns))), np.empty((_BATCH, sheet.rows))
+    matrix = np.empty((sheet.rows, len(columns)))
+    buffer = np.empty((_BATCH, sheet.rows))
     for start in range(0, len(columns), _BATCH):
         batch = columns[start : start + _BATCH]
         for index, column in enumerate(batch):
@@ -97,41 +106,44 @@ def _loose_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> 
     return matrix
 
 
-def _block_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> Any:
+def _block_part(sheet: Sheet, columns: list[Column], places: dict[str, int]) -> "Matrix":
     positions = [places[column.name] for column in columns]
+    assert sheet.block is not None
     block = sheet.block if positions == list(range(sheet.block.shape[1])) else sheet.block[:, positions]
-    if sheet.is_sparse:
+    if not isinstance(block, np.ndarray):
         data = values.without_gap_numbers(block.data, columns[0].gap_words)
         block = type(block)((data, block.indices, block.indptr), block.shape)
         infinite = block.indices[np.isinf(data)]
     else:
         block = values.without_gap_numbers(block, columns[0].gap_words)
         infinite = np.flatnonzero(np.isinf(block).any(axis=0))
-    for index in infinite[:1]:
-        values.numbers(sheet, positions[index], columns[index])  # reports the row
+    if len(infinite):
+        values.numbers(sheet, positions[infinite[0]], columns[infinite[0]])  # reports the row
     return block
 
 
-def stacked(matrices: Sequence[Any], axis: int) -> Any:
+def stacked(matrices: Sequence["Matrix"], axis: int) -> "Matrix":
     if all(isinstance(matrix, np.ndarray) for matrix in matrices):
         return np.concatenate(matrices, axis)
     from scipy import sparse
 
-    return _as_csr((sparse.hstack if axis else sparse.vstack)([_as_csr(matrix) for matrix in matrices]))
+    stack = sparse.hstack if axis else sparse.vstack
+    return _as_csr(stack([_as_csr(matrix) for matrix in matrices]))
 
 
-def _as_csr(matrix: Any) -> Any:
+def _as_csr(matrix: "Matrix") -> "sparse.csr_matrix":
     from scipy import sparse
 
     packed = sparse.csr_matrix(matrix, dtype=np.float64, copy=True)
     packed.sum_duplicates()
     packed.eliminate_zeros()
     # scikit-learn's compiled solvers take 32-bit indices only.
-    packed.indices, packed.indptr = packed.indices.astype(np.int32), packed.indptr.astype(np.int32)
+    packed.indices = packed.indices.astype(np.int32)
+    packed.indptr = packed.indptr.astype(np.int32)
     return packed
 
 
-def _as_dense(matrix: Any) -> np.ndarray:
+def as_dense(matrix: "Matrix") -> np.ndarray:
     return np.ascontiguousarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), np.float64)
 
 

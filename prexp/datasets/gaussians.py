@@ -1,6 +1,6 @@
 """Gaussian classes, whose true posteriors and so whose Bayes error are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,9 +41,8 @@ class Mixture:
         if len(np.unique(classes)) < len(self.priors):
             raise UsageError(f"A class has none of the {config.rows:,} rows drawn. Raise dataset.rows.")
         names = numbered(points.shape[1], "x")
-        return Sheet.of_matrix(
-            config.name, points, names, {"class": classes}, declared={len(names): "category"}
-        )
+        sheet = Sheet.of_matrix(config.name, points, names, {"class": classes})
+        return replace(sheet, declared={len(names): "category"})
 
     def true_posteriors(self) -> np.ndarray:
         rows = min(_MOST_SAMPLES, _MOST_SAMPLE_CELLS // max(self.means.shape))

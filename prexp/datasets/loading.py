@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,24 +10,28 @@ from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Inputs, TargetKind
 from prexp.datasets import builtin, gaussians, naming, readers, synthetic
 from prexp.datasets.assembly import assemble, new_inputs
-from prexp.datasets.frames import frame_from_inputs
+from prexp.datasets.given import returned_sheet
 from prexp.datasets.readers.openml import read_openml
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet
 
 
-def load(config: schema.DataConfig, kind: TargetKind, raw: bool = False) -> Dataset:
-    """`raw`: the inputs also hold the table as a DataFrame."""
-    dataset = dataset_of(sheet_of(config), config, kind)
-    if raw:
-        frame = frame_from_inputs(dataset.inputs, dataset.columns)
-        dataset = replace(dataset, inputs=replace(dataset.inputs, frame=frame))
+def load(
+    config: schema.DataConfig, kind: TargetKind, raw: bool = False, loader: Callable[[], object] | None = None
+) -> Dataset:
+    """The data that a config describes.
+
+    `raw`: the inputs also hold the table as a DataFrame, with the text that is otherwise left out.
+    `loader`: the function that dataset._target_ names, with its arguments bound.
+    """
+    dataset = dataset_of(sheet_of(config, loader), config, kind, raw)
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()  # or it keeps as much again as the data
     return dataset
 
 
-def sheet_of(config: schema.DataConfig) -> Sheet:
+def sheet_of(config: schema.DataConfig, loader: Callable[[], object] | None = None) -> Sheet:
+    """The data as its source gives it."""
     match config:
         case schema.BuiltinData():
             return builtin.sheet(config)
@@ -36,32 +41,32 @@ def sheet_of(config: schema.DataConfig) -> Sheet:
             return gaussians.Mixture.of(config).sheet(config)
         case schema.OpenMLData():
             return read_openml(config)
-    assert isinstance(config, schema.FileData)
+        case schema.LoaderData():
+            assert loader is not None, "the caller builds the function that dataset._target_ names"
+            return returned_sheet(loader(), config)
     return readers.read(Request(config, config.path))
 
 
 def table_keys(config: schema.DataConfig) -> schema.TableData:
+    """The keys that name columns. A source without them has their defaults."""
     return config if isinstance(config, schema.TableData) else schema.TableData()
 
 
-def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind) -> Dataset:
+def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind, raw: bool = False) -> Dataset:
+    """A sheet with its roles, and with the rows of the test file if there is one."""
     if not isinstance(config, schema.FileData):
-        dataset = assemble(config.name or sheet.source, sheet, table_keys(config), kind)
+        dataset = assemble(config.name or sheet.source, sheet, table_keys(config), kind, as_frame=raw)
         if isinstance(config, schema.GaussianData):
-            return replace(dataset, true_posteriors=gaussians.Mixture.of(config).true_posteriors)
+            # Classes that the user has set far apart are no leak.
+            return replace(dataset, alerts=(), true_posteriors=gaussians.Mixture.of(config).true_posteriors)
         return dataset
-    name, test_path = config.name or _stem(sheet.source), config.test_path
-    if test_path is None:
-        return assemble(name, sheet, config, kind)
-    return assemble(
-        name,
-        sheet,
-        config,
-        kind,
-        lambda columns: readers.read(
-            Request(config, test_path, "dataset.test_path", columns, sheet.image_shape)
-        ),
-    )
+
+    def read_test(columns: Sequence[Column]) -> Sheet:
+        request = Request(config, config.test_path or "", "dataset.test_path", columns, sheet.image_shape)
+        return readers.read(request)
+
+    name = config.name or _stem(sheet.source)
+    return assemble(name, sheet, config, kind, None if config.test_path is None else read_test, raw)
 
 
 def _stem(file_name: str) -> str:
@@ -69,6 +74,7 @@ def _stem(file_name: str) -> str:
 
 
 def has_several_targets(config: schema.DataConfig) -> bool:
+    """Whether the data is multi-label, told without reading it."""
     if isinstance(config, schema.SyntheticData):
         return config.name == "tags"
     given = naming.named_columns(table_keys(config))["target"]

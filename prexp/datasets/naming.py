@@ -12,9 +12,12 @@ RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
 LONG_TABLE = ("channel", "sequence id", "time")
 _POSITION = re.compile(r"-?\d+")
 _ROLES = {"drop": "dropped", "sequence": "sequence id"}
+# The keys that may also name a column to which the first key gives its role.
 _COMPATIBLE = {
-    *(("target", "roles.category"), ("target", "roles.number")),
-    *(("group", "drop"), ("group", "roles.identifier"), ("time", "roles.date")),
+    "target": ("roles.category", "roles.number"),
+    "group": ("drop", "roles.identifier", "roles.category", "roles.number"),
+    "drop": ("roles.identifier", "roles.category", "roles.number", "roles.date"),
+    "time": ("roles.date",),
 }
 
 
@@ -64,16 +67,25 @@ def in_order(columns: Sequence[Column], count: int) -> Sequence[Column]:
 
 def named_columns(config: schema.TableData) -> dict[str, list[str]]:
     """What each key of the config names."""
-    single = {key: getattr(config, key) for key in ("target", "group", "sequence", "time")}
-    keys = {
-        key: [] if given is None else [given] if isinstance(given, str) else given
-        for key, given in single.items()
-    }
+    keys = {}
+    for key in ("target", "group", "sequence", "time"):
+        given = getattr(config, key)
+        keys[key] = [given] if isinstance(given, str) else given or []
     roles = {f"roles.{role}": names for role, names in config.roles}
     return keys | {"drop": config.drop, "text": config.text} | roles
 
 
+def verbatim(config: schema.TableData, names: Sequence[str]) -> set[int]:
+    """The columns that the config makes labels of. They are kept as text, since 007 is not 7 there."""
+    keys = named_columns(config)
+    given = keys["target"] or ["-1:"]
+    for key in ("group", "sequence", "text", "roles.category"):
+        given = given + keys[key]
+    return {position for name in given for position in matches(name, names)}
+
+
 def target_positions(sheet: Sheet, config: schema.TableData) -> list[int]:
+    """Those that the config names, else those that the format states, else the last."""
     given = named_columns(config)["target"]
     if not given:
         return [len(sheet.names) - 1] if sheet.targets is None else list(sheet.targets)
@@ -89,9 +101,11 @@ def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int
     """The role of each column that the config names."""
     keys = dict.fromkeys(targets, "target")
     for key, names in named_columns(config).items():
-        for position in (found for name in names if key != "target" for found in find(name, sheet, key)):
+        if key == "target":
+            continue
+        for position in (found for name in names for found in find(name, sheet, key)):
             first = keys.setdefault(position, key)
-            if first != key and (first, key) not in _COMPATIBLE:
+            if first != key and key not in _COMPATIBLE.get(first, ()):
                 by_default = first == "target" and not config.target
                 cure = " by default. Name the real target" if by_default else ". Change one of the two keys"
                 raise UsageError(

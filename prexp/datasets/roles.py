@@ -1,6 +1,5 @@
 """Decides what each column is: a number, a category, a date, text or an identifier."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,31 +8,46 @@ from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
-from prexp.datasets import spelling, values
-from prexp.datasets.sheet import Sheet, Words, as_words
+from prexp.datasets import identifiers, spelling, values
+from prexp.datasets.identifiers import Evidence, Finding
+from prexp.datasets.sheet import Cells, Sheet, Words, as_words
 
 SPARSE = "sparse"
 FREE_TEXT = "free text"
+RARE_WORDS = "rare words"  # the style of short text that is left out only because it rarely repeats
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid))|.*[a-z](Id|ID)|(?i:id[\W_].*)|.*(编号|序号|学号)")
-_ROW_NAME = re.compile(
-    r"(?i)Unnamed: \d+|(row|case|sample|record)[\W_]?(names?|no|num|number)?|index|idx|no\.?|nr\.?|#"
-)
-_FEWEST_FOR_A_PATTERN = 10
+# These bound the search for traits, which looks at pairs of columns.
+_MOST_CANDIDATES = 8
+_MOST_WITNESSES = 40
 
 
 def describe_columns(sheet: Sheet, config: schema.TableData, assigned: dict[int, str]) -> list[Column]:
+    """A description of each column. `assigned` has the roles that the config gives, by position."""
     gap_words = tuple(config.gaps)
     block_gaps = _block_gaps(sheet)
     style = SPARSE if sheet.is_sparse else ""
     columns = []
+    candidates: dict[int, Evidence] = {}
     for position, name in enumerate(sheet.names):
         role = assigned.get(position) or sheet.declared.get(position)
         if position not in sheet.columns and role in (None, "number"):
             columns.append(Column(name, "number", (), style, block_gaps[position], gap_words))
-        else:
-            column = Column(name, role or "", gap_words=gap_words)
-            columns.append(_described(sheet, position, column, config, position in assigned))
+            continue
+        column, filled = _described(sheet, position, Column(name, role or "", gap_words=gap_words), config)
+        evidence = None if filled is None else Evidence.of(name, filled)
+        is_settled = position in assigned and column.is_input and not identifiers.is_named_as_subject(name)
+        if evidence and not is_settled:
+            finding = evidence.alone()
+            column = _judged(sheet, position, column, evidence, finding, role, config)
+            is_open = finding is not Finding.SUBJECTS and len(candidates) < _MOST_CANDIDATES
+            if is_open and evidence.could_have_traits():
+                candidates[position] = evidence
+        columns.append(column)
+    for position, finding in _by_traits(sheet, columns, candidates).items():
+        role = assigned.get(position) or sheet.declared.get(position)
+        columns[position] = _judged(
+            sheet, position, columns[position], candidates[position], finding, role, config
+        )
     if sheet.structures is None and not any(column.is_input for column in columns):
         position = _last_resort(sheet, columns, assigned)
         role = "text" if _has_words(sheet.words(position)) else "number"
@@ -41,53 +55,104 @@ def describe_columns(sheet: Sheet, config: schema.TableData, assigned: dict[int,
     return columns
 
 
+def with_all_text(columns: list[Column]) -> list[Column]:
+    """For a raw pipeline, which gets every input in a DataFrame, and also the text that rarely repeats."""
+    found = []
+    for column in columns:
+        if column.role == FREE_TEXT or column.style == RARE_WORDS:
+            column = replace(column, role="text", style="")
+        found.append(replace(column, in_frame=column.is_input))
+    return found
+
+
 def _block_gaps(sheet: Sheet) -> list[int]:
     if sheet.block is None:
         return []
-    if sheet.is_sparse:
-        return np.bincount(
-            sheet.block.indices[np.isnan(sheet.block.data)], minlength=len(sheet.names)
-        ).tolist()
-    return np.isnan(sheet.block).sum(axis=0).tolist()
+    if isinstance(sheet.block, np.ndarray):
+        return np.isnan(sheet.block).sum(axis=0).tolist()
+    return np.bincount(sheet.block.indices[np.isnan(sheet.block.data)], minlength=len(sheet.names)).tolist()
 
 
-def _described(sheet: Sheet, position: int, column: Column, config: schema.TableData, chosen: bool) -> Column:
+def _described(
+    sheet: Sheet, position: int, column: Column, config: schema.TableData
+) -> tuple[Column, Cells | None]:
+    """The column by the type of its values; and those values, if they could name rows or subjects."""
     if column.role == "time":
-        return replace(_described(sheet, position, replace(column, role=""), config, True), role="time")
+        described, _ = _described(sheet, position, replace(column, role=""), config)
+        return replace(described, role="time"), None
+    if column.role in ("identifier", "dropped"):
+        cells = sheet.cells(position)
+        return column, _filled(cells, column) if isinstance(cells, Words) else cells
     if column.role and not column.is_input:
-        return column
+        return column, None
     cells = sheet.cells(position)
-    if column.role in ("category", "text"):
-        return _with_levels(column, as_words(cells))
-    style = ""
+    if column.role == "text":
+        return _with_levels(column, as_words(cells)), None
+    if column.role == "category":
+        words = as_words(cells)
+        return _with_levels(column, words), _filled(words, column)
     if isinstance(cells, Words):
-        filled = cells.take(
-            ~values.gap_levels(cells, spelling.NUMBER_GAP_WORDS, column.gap_words)[cells.codes]
-        )
-        role = column.role or ("number" if _is_numeric(filled) else "")
-        style = values.mark_of(sheet, cells) or "" if role == "number" else ""
-        if role != "number":
-            style = _date_style(sheet, position, filled, config, role == "date")
-            role = "date" if style else _word_role(column.name, filled, sheet.rows)
-        column = replace(column, role=role, style=style)
-        if role not in ("number", "date"):
-            return _with_levels(column, cells)
+        filled = _filled(cells, column)
+        if column.role == "number" or (not column.role and _is_numeric(filled)):
+            column = replace(column, role="number", style=values.mark_of(sheet, cells) or "")
+        elif style := _date_style(sheet, position, filled, config, column.role == "date"):
+            column = replace(column, role="date", style=style)
+        else:
+            role = _word_role(filled, sheet.rows)
+            column = replace(column, role=role, style=RARE_WORDS if role == "identifier" else "")
+            return _with_levels(column, cells), filled
     column = replace(column, role=column.role or "number")
-    if (
-        not chosen
-        and column.role == "number"
-        and sheet.named
-        and _ID_NAME.fullmatch(column.name)
-        and _is_whole(cells)
-    ):
-        return replace(column, role="identifier")
     numbers = values.numbers(sheet, position, column)
-    gaps = int(np.isnan(numbers).sum())
-    if gaps == sheet.rows:
-        return replace(column, role="empty", gaps=gaps)
-    if not chosen and column.role == "number" and _counts_rows(column.name, position, numbers):
-        return replace(column, role="identifier")
-    return replace(column, gaps=gaps)
+    column = replace(column, gaps=int(np.isnan(numbers).sum()))
+    if column.gaps == sheet.rows:
+        return replace(column, role="empty"), None
+    return column, numbers if column.role == "number" else None
+
+
+def _filled(words: Words, column: Column) -> Words:
+    gaps = values.gap_levels(words, spelling.NUMBER_GAP_WORDS, column.gap_words)
+    return words.take(~gaps[words.codes]).in_fixed_order()
+
+
+def _judged(
+    sheet: Sheet,
+    position: int,
+    column: Column,
+    evidence: Evidence,
+    finding: Finding,
+    given_role: str | None,
+    config: schema.TableData,
+) -> Column:
+    """The column in the light of a finding. A role that the config or the format gives is kept."""
+    if finding in (Finding.SUBJECTS, Finding.PERHAPS_SUBJECTS):
+        column = replace(column, subjects="values")
+    elif not column.is_input and evidence.has_numbered_subjects():
+        column = replace(column, subjects="stems")
+    if given_role:
+        return column
+    if finding in (Finding.ROWS, Finding.SUBJECTS) or column.subjects == "stems":
+        style = column.style if column.role == "number" else ""
+        return replace(column, role="identifier", levels=(), style=style)
+    if finding is Finding.FEATURE or not identifiers.is_named_as_id(column.name):
+        return column
+    if config.sequence:  # whose channels are measurements
+        return replace(column, role="identifier", levels=())
+    return _with_levels(replace(column, role="category", style=""), sheet.words(position))
+
+
+def _by_traits(sheet: Sheet, columns: list[Column], candidates: dict[int, Evidence]) -> dict[int, Finding]:
+    """New findings on those candidates within whose values the target, or another column, is constant."""
+    if not candidates:
+        return {}
+    targets = [position for position in sheet.columns if columns[position].role == "target"]
+    others = [position for position in sheet.columns if columns[position].role != "target"]
+    in_target = identifiers.with_a_trait(sheet, candidates, targets[:_MOST_WITNESSES])
+    in_others = identifiers.with_a_trait(sheet, candidates, others[:_MOST_WITNESSES])
+    return {
+        position: evidence.with_traits(position in in_target)
+        for position, evidence in candidates.items()
+        if position in in_target | in_others
+    }
 
 
 def _with_levels(column: Column, words: Words) -> Column:
@@ -100,12 +165,14 @@ def _with_levels(column: Column, words: Words) -> Column:
 
 def _is_numeric(words: Words) -> bool:
     """True also for numbers with a few stray words, which are then reported."""
-    sample = words.take(np.arange(0, len(words.codes), max(1, len(words.codes) // 2000)))
+    sample = words.sample(2000)
     numeric = np.array([spelling.is_number(level) for level in sample.levels], bool)
-    rows, strays = len(sample.codes), sample.counts[~numeric].sum()
+    rows = len(sample.codes)
+    strays = sample.counts[~numeric].sum()
     if strays == 0 or (rows > 2 and strays <= max(1, rows / 50)):
         return True
-    return bool(numeric.sum() > 10 and strays <= rows * (0.5 if (~numeric).sum() <= 3 else 0.1))
+    tolerated = 0.5 if (~numeric).sum() <= 3 else 0.1
+    return bool(numeric.sum() > 10 and strays <= rows * tolerated)
 
 
 def _has_words(words: Words) -> bool:
@@ -114,7 +181,7 @@ def _has_words(words: Words) -> bool:
 
 def _date_style(sheet: Sheet, position: int, words: Words, config: schema.TableData, certain: bool) -> str:
     given = config.date_format
-    if given and (certain or np.isfinite(spelling.all_days(words.levels[:20], given)).mean() > 0.5):
+    if given and words.levels and np.isfinite(spelling.all_days(words.levels[:20], given)).mean() > 0.5:
         return given
     styles = spelling.date_styles(words.levels)
     if len(styles) > 1:
@@ -122,52 +189,28 @@ def _date_style(sheet: Sheet, position: int, words: Words, config: schema.TableD
             f"{sheet.where(position)}: in dates such as '{words.levels[0]}', either number may be the day. "
             f"Set dataset.date_format to one of {listing(styles)}."
         )
-    return styles[0] if styles else spelling.ISO if certain else ""
+    if styles:
+        return styles[0]
+    return (given or spelling.ISO) if certain else ""
 
 
-def _word_role(name: str, words: Words, rows: int) -> str:
+def _word_role(words: Words, rows: int) -> str:
     distinct = len(words.levels)
-    if _ID_NAME.fullmatch(name):
-        return "identifier"
-    sample = words.levels[:1000]
-    is_long = np.mean([len(level.encode()) for level in sample]) > 25
-    mostly_distinct = distinct == rows > 4 or (distinct > rows / 2 and distinct > 2 * _FEWEST_FOR_A_PATTERN)
-    if is_long and (mostly_distinct or (distinct > 100 and distinct > rows / 10)):
+    is_long = np.mean([len(level.encode()) for level in words.levels[:1000]]) > 25
+    mostly_distinct = distinct == rows > 4 or distinct > max(rows / 2, 20)
+    if is_long and (mostly_distinct or distinct > max(rows / 10, 100)):
         return FREE_TEXT
     return "identifier" if mostly_distinct else "category"
-
-
-def _is_whole(cells: np.ndarray | Words) -> bool:
-    if isinstance(cells, Words):
-        return all(
-            level.removesuffix(".0").isdigit() or not spelling.is_number(level) for level in cells.levels
-        )
-    return not (np.nan_to_num(cells) % 1).any()
-
-
-def _counts_rows(name: str, position: int, numbers: np.ndarray) -> bool:
-    """Distinct whole numbers that are named as row numbers, leave none out, or rise in the first column."""
-    head = numbers[:100]
-    if np.isnan(head).any() or (head % 1).any() or len(np.unique(head)) < len(head):
-        return False
-    ordered = np.sort(numbers)
-    if not (np.diff(ordered) >= 1).all():
-        return False
-    consecutive = ordered[-1] - ordered[0] == len(numbers) - 1
-    rising = position == 0 and (ordered == numbers).all()
-    return bool(
-        _ROW_NAME.fullmatch(name) or ((consecutive or rising) and len(numbers) >= _FEWEST_FOR_A_PATTERN)
-    )
 
 
 def _last_resort(sheet: Sheet, columns: list[Column], assigned: dict[int, str]) -> int:
     """With no other input, the longest of the columns that were left out by their content."""
     lengths = {
-        position: np.mean([len(level) for level in sheet.words(position).levels[:1000]])
+        position: np.mean([len(level) for level in sheet.words(position).levels])
         for position, column in enumerate(columns)
         if column.role in (FREE_TEXT, "identifier")
         and position not in assigned
-        and not (_ID_NAME.fullmatch(column.name) or _ROW_NAME.fullmatch(column.name))
+        and not identifiers.is_named_as_id(column.name)
     }
     if not lengths:
         found = listing(f"'{values.shortened(column.name)}' ({column.role})" for column in columns)

@@ -2,21 +2,27 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prexp.core import limits
 from prexp.core.errors import UsageError
 
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from prexp.core.matrices import Matrix
+
 STRUCTURE = "structure"  # the column of sequences or graphs
 _INVISIBLE = "\ufeff\u200b"
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """A value as a person would type it, without padding. A gap is empty."""
     if isinstance(value, float | np.floating):
         if math.isnan(value):
@@ -36,13 +42,13 @@ class Words:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, values: Iterable[Any]) -> "Words":
+    def of(cls, values: Iterable[object]) -> "Words":
         places: dict[str, int] = {}
         codes = [places.setdefault(cell_text(value), len(places)) for value in values]
         return cls(list(places), np.array(codes, np.int32))
 
     @classmethod
-    def coded(cls, values: Iterable[Any], codes: np.ndarray) -> "Words":
+    def coded(cls, values: Iterable[object], codes: np.ndarray) -> "Words":
         """From values that may repeat or go unused."""
         merged = cls.of(values)
         return merged.take(codes)
@@ -53,10 +59,24 @@ class Words:
         levels = [level for level, kept in zip(self.levels, used.tolist(), strict=True) if kept]
         return Words(levels, (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
+    def in_fixed_order(self) -> "Words":
+        """With the levels ordered by a hash: the first are a fair sample, whatever the rows' order."""
+        hashes = [zlib.crc32(level.encode(errors="replace")) for level in self.levels]
+        order = np.argsort(np.array(hashes, np.uint32))
+        places = np.empty(len(order), np.int32)
+        places[order] = np.arange(len(order))
+        return Words([self.levels[code] for code in order.tolist()], places[self.codes])
+
+    def sample(self, rows: int) -> "Words":
+        """At least so many rows, evenly spaced in the order of the levels."""
+        spaced = np.arange(0, len(self.codes), max(1, len(self.codes) // rows))
+        used, codes = np.unique(np.searchsorted(np.cumsum(self.counts), spaced, "right"), return_inverse=True)
+        return Words([self.levels[code] for code in used], codes)
+
     def renamed(self, rename: Callable[[str], str]) -> "Words":
         return Words.coded(map(rename, self.levels), self.codes)
 
-    def spread(self, values: Sequence[Any] | np.ndarray, dtype: Any) -> np.ndarray:
+    def spread(self, values: Sequence[object] | np.ndarray, dtype: "DTypeLike") -> np.ndarray:
         """A value for each row, from a value for each level."""
         return np.array(values, dtype)[self.codes]
 
@@ -75,20 +95,23 @@ Fetch = Callable[[], Cells]
 
 
 def as_words(cells: Cells) -> Words:
+    """Matrix become the text that a person would type."""
     return cells if isinstance(cells, Words) else Words.coded(*np.unique(cells, return_inverse=True))
 
 
 def joined_words(parts: Sequence[Words]) -> Words:
+    """The rows of each part in turn."""
     starts = np.cumsum([0, *(len(part.levels) for part in parts)])
     codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
     return Words.coded([level for part in parts for level in part.levels], codes)
 
 
 def held(cells: Cells) -> Fetch:
+    """For cells that are in memory already."""
     return lambda: cells
 
 
-def column_of(values: Any) -> Fetch:
+def column_of(values: Iterable[object]) -> Fetch:
     """An array of floats stays numbers; anything else becomes words."""
     if isinstance(values, np.ndarray) and values.dtype.kind == "f":
         return held(values)
@@ -96,6 +119,7 @@ def column_of(values: Any) -> Fetch:
 
 
 def numbered(count: int, prefix: str = "") -> list[str]:
+    """Names for columns that have none."""
     if count > limits.COLUMNS:
         raise UsageError(
             f"The data has {count:,} columns, past the limit of {limits.COLUMNS:,}. Keep only those in use."
@@ -116,12 +140,14 @@ def distinct_names(header: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table as a reader found it."""
+
     source: str  # for messages
     names: list[str]
     rows: int
     # Fetched on demand, so that a large table is never held twice.
     columns: dict[int, Fetch]
-    block: Any = None  # a dense or sparse matrix, whose column j is column j unless `columns` has that
+    block: "Matrix | None" = None  # its column j is column j unless `columns` has that
     named: bool = True  # False where the names are made from positions
     open_ended: bool = False  # the format leaves out columns that are all zero
     targets: tuple[int, ...] | None = None  # where the format says; () for none
@@ -133,19 +159,46 @@ class Sheet:
 
     @classmethod
     def of_matrix(
-        cls, source: str, block: Any, names: list[str], targets: dict[str, Any], **rest: Any
+        cls,
+        source: str,
+        block: "Matrix",
+        names: list[str],
+        targets: Mapping[str, Iterable[object]],
+        image_shape: tuple[int, ...] | None = None,
+        notes: tuple[str, ...] = (),
     ) -> "Sheet":
+        """A matrix of inputs, followed by the targets' columns."""
         columns = {len(names) + place: column_of(values) for place, values in enumerate(targets.values())}
-        return cls(source, [*names, *targets], block.shape[0], columns, block, targets=tuple(columns), **rest)
+        return cls(
+            source,
+            [*names, *targets],
+            block.shape[0],
+            columns,
+            block,
+            targets=tuple(columns),
+            image_shape=image_shape,
+            notes=notes,
+        )
 
     @classmethod
     def of_structures(
-        cls, source: str, structures: np.ndarray, others: dict[str, Any], **rest: Any
+        cls,
+        source: str,
+        structures: np.ndarray,
+        others: Mapping[str, Iterable[object]],
+        notes: tuple[str, ...] = (),
     ) -> "Sheet":
+        """Sequences or graphs. The last of the other columns is the target."""
         columns = dict(enumerate(map(column_of, others.values())))
         targets = tuple(columns)[-1:]
         return cls(
-            source, list(others), len(structures), columns, targets=targets, structures=structures, **rest
+            source,
+            list(others),
+            len(structures),
+            columns,
+            targets=targets,
+            structures=structures,
+            notes=notes,
         )
 
     @property
@@ -155,14 +208,17 @@ class Sheet:
     def cells(self, position: int) -> Cells:
         if position in self.columns:
             return self.columns[position]()
+        assert self.block is not None
         column = self.block[:, [position]]
-        return (column.toarray() if self.is_sparse else column).ravel()
+        return (column if isinstance(column, np.ndarray) else column.toarray()).ravel()
 
     def words(self, position: int) -> Words:
         return as_words(self.cells(position))
 
     def where(self, position: int, row: int | None = None) -> str:
-        return f"{self.source}, column '{self.names[position]}'" + (f", data row {row:,}" if row else "")
+        """A column or a cell, as messages name it."""
+        column = f"{self.source}, column '{self.names[position]}'"
+        return f"{column}, data row {row:,}" if row else column
 
     def noted(self, *notes: str) -> "Sheet":
         return replace(self, notes=(*self.notes, *notes))

@@ -43,7 +43,8 @@ def number(text: str, mark: str) -> float:
     if not _NUMBER[mark].fullmatch(text):
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
         if text.endswith("%"):
-            text, factor = text[:-1].strip(), 100.0
+            text = text[:-1].strip()
+            factor = 100.0
         if text.endswith("-"):
             text = "-" + text[:-1]
         if text.startswith("(") and text.endswith(")"):
@@ -55,6 +56,7 @@ def number(text: str, mark: str) -> float:
 
 
 def is_number(text: str) -> bool:
+    """With either decimal mark."""
     return not (np.isnan(number(text, ".")) and np.isnan(number(text, ",")))
 
 
@@ -66,7 +68,9 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
             lead += int(np.isnan(number(text, ","))) - int(np.isnan(number(text, ".")))
         if abs(lead) > 100:
             break
-    return None if lead == 0 else "." if lead > 0 else ","
+    if lead == 0:
+        return None
+    return "." if lead > 0 else ","
 
 
 def days(text: str, style: str) -> float:

@@ -1,9 +1,8 @@
 """Sequences and graphs: their description, their JSON form, and sequences kept in a long table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from prexp.datasets.sheet import STRUCTURE, Sheet, Words, held, numbered
 KINDS = ("sequence", "graph")
 
 
-def structure_column(example: Any) -> Column:
+def structure_column(example: Graph | np.ndarray) -> Column:
     """A sequence's levels stand for its channels."""
     if isinstance(example, Graph):
         return Column(STRUCTURE, "graph")
@@ -36,7 +35,7 @@ def _worded(column: Column) -> str:
     return "a graph" if column.role == "graph" else f"a sequence of {counted(len(column.levels), 'channel')}"
 
 
-def to_json(item: Any) -> str:
+def to_json(item: Graph | np.ndarray) -> str:
     return json.dumps(item._asdict() if isinstance(item, Graph) else item.tolist(), ensure_ascii=False)
 
 
@@ -53,14 +52,14 @@ def from_json(words: Words, source: str) -> np.ndarray:
     return object_array(items)
 
 
-def _parsed(given: Any) -> Any:
+def _parsed(given: object) -> Graph | np.ndarray:
     if isinstance(given, dict):
         return graph_of(given["labels"], given["edges"])
     steps = np.array(given, float)
     return completed(steps.reshape(len(steps), -1))
 
 
-def graph_of(labels: Sequence[Any], edges: Any) -> Graph:
+def graph_of(labels: Sequence[object], edges: Iterable[Sequence[int]]) -> Graph:
     pairs = sorted({(int(min(one, other)), int(max(one, other))) for one, other in edges})
     if any(one < 0 or other >= len(labels) for one, other in pairs):
         raise ValueError("an edge leads to a node that is not in its graph")
@@ -114,6 +113,9 @@ def gathered(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) ->
     for column in with_role(columns, "target", "group"):
         if column.name in places:
             kept[places[column.name]] = held(_constant(sheet, places[column.name], ids, starts))
+    for column in columns:
+        if column.subjects and column.name in places:
+            kept[places[column.name]] = held(sheet.words(places[column.name]).take(np.sort(starts)))
     note = f"{counted(sheet.rows, 'row')} make {counted(len(members), 'sequence')}."
     if gaps := int(np.isnan(steps).sum()):
         note += f" {counted(gaps, 'gap')} interpolated, or cut from the end."

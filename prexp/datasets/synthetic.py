@@ -1,7 +1,6 @@
 """Small seeded data sets, one for each task and kind of input. Their classes overlap a little."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,9 @@ _SIDE = 16
 
 
 def sheet(config: schema.SyntheticData) -> Sheet:
-    random, name = Random(config.seed), config.name
+    """The set that the config names, drawn with its seed."""
+    random = Random(config.seed)
+    name = config.name
     if name == "sine":
         inputs = random.uniform(0, 1, (config.rows, 1))
         noisy = np.sin(2 * np.pi * inputs[:, 0]) + random.normal(0, 0.3, config.rows)
@@ -64,7 +65,8 @@ def _sentence(topic: str, random: Random) -> str:
 
 
 def _shape(name: str, random: Random) -> np.ndarray:
-    centre, size = random.uniform(6, 9, 2), random.uniform(3.5, 5.5)
+    centre = random.uniform(6, 9, 2)
+    size = random.uniform(3.5, 5.5)
     down, across = np.abs(np.indices((_SIDE, _SIDE)) - centre[:, None, None])
     distance = {
         "circle": np.abs(np.hypot(down, across) - size),
@@ -104,7 +106,7 @@ def _tree(growth: str, random: Random) -> str:
 
 
 def _graph(form: str, random: Random) -> Graph:
-    nodes = 4 + (random.rand() < 0.3)
+    nodes = 5 if random.rand() < 0.3 else 4
     edges = {(0 if form == "star" else node - 1, node) for node in range(1, nodes)}
     if form == "ring":
         edges.add((0, nodes - 1))
@@ -124,7 +126,7 @@ def _redraw_twins(graphs: np.ndarray, forms: list[str], random: Random) -> None:
         seen.add(graphs[row])
 
 
-_MAKERS: dict[str, tuple[list[str], Callable[[str, Random], Any]]] = {
+_MAKERS: dict[str, tuple[list[str], Callable[[str, Random], object]]] = {
     "sentences": (list(_TOPICS), _sentence),
     "shapes": (["circle", "cross", "square"], _shape),
     "strings": (list(_MOTIFS), _string),

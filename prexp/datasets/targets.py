@@ -39,6 +39,7 @@ def _words(sources: Sequence[Source]) -> Words:
 
 
 def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bool) -> Targets:
+    """Class codes. `declared`: the column holds classes, however many numbers it has."""
     sheet, position = sources[0]
     words = _words(sources)
     gaps = {"", "?", *config.gaps}
@@ -74,7 +75,8 @@ def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bo
 
 
 def _check_classes(where: str, counts: dict[str, int], is_numeric: bool, declared: bool) -> None:
-    distinct, rows = len(counts), sum(counts.values())
+    distinct = len(counts)
+    rows = sum(counts.values())
     lone = sum(count == 1 for count in counts.values())
     if is_numeric and not declared:
         mark = spelling.decimal_mark(counts) or "."
@@ -114,6 +116,7 @@ def _merged(levels: list[str], config: schema.TableData, where: str) -> dict[str
 
 
 def values_of(sources: Sequence[Source], config: schema.TableData) -> Targets:
+    """The numbers that a regressor learns."""
     parts = []
     for sheet, position in sources:
         cells = sheet.cells(position)
@@ -125,11 +128,13 @@ def values_of(sources: Sequence[Source], config: schema.TableData) -> Targets:
         column = Column(sheet.names[position], "target", gap_words=tuple(config.gaps))
         parts.append(values.numbers(sheet, position, column))
     if np.isnan(parts[0]).all():
-        raise UsageError(f"{sources[0][0].where(sources[0][1])} is empty. Check dataset.target.")
+        sheet, position = sources[0]
+        raise UsageError(f"{sheet.where(position)} is empty. Check dataset.target.")
     return Targets(np.concatenate(parts).astype(np.float64))
 
 
 def labels_of(labels: Sequence[Sequence[Source]], config: schema.TableData) -> Targets:
+    """A column of 0 and 1 for each label."""
     if len(labels) > limits.CLASSES:
         raise UsageError(
             f"dataset.target names {len(labels):,} labels, past the limit of {limits.CLASSES:,}."
@@ -153,6 +158,7 @@ def _presence(sheet: Sheet, position: int, config: schema.TableData) -> np.ndarr
 
 
 def groups_of(sources: Sequence[Source], config: schema.TableData) -> np.ndarray:
+    """A code for each row's group."""
     words = joined_words([_group_names(*source, config) for source in sources])
     codes = {name: code for code, name in enumerate(sorted_labels(words.levels))}
     return words.spread([codes[level] for level in words.levels], np.int64)
@@ -171,9 +177,8 @@ def _group_names(sheet: Sheet, position: int, config: schema.TableData) -> Words
         pattern = re.compile(config.group_pattern)
     except re.error as error:
         raise UsageError(f"dataset.group_pattern is no regular expression: {error}.") from error
-    found = {
-        level: match[min(1, pattern.groups)] for level in words.levels if (match := pattern.search(level))
-    }
+    part = 1 if pattern.groups else 0
+    found = {level: match[part] for level in words.levels if (match := pattern.search(level))}
     if len(found) < len(words.levels):
         row, text = words.first_of([level not in found for level in words.levels])
         raise UsageError(f"dataset.group_pattern matches nothing in '{text}' ({sheet.where(position, row)}).")

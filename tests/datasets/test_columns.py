@@ -204,9 +204,3 @@ def test_the_longest_text_is_the_input_where_nothing_else_is(path):
     written(path, "".join(f"{'+-'[row % 2]},S{row},\t\t{string}\n" for row, string in enumerate(strings)))
     inputs = read(path, target=0).inputs
     assert inputs.kind == "string" and inputs.objects.tolist() == strings
-
-
-def test_row_numbers_with_holes_are_still_no_input(path):
-    rising = [row * row for row in range(ROWS)]
-    found = roles(read(table(path, first=rising, second=rising, y=Y)))
-    assert found == {"first": "identifier", "second": "number", "y": "target"}

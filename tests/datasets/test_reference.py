@@ -35,7 +35,8 @@ def test_a_public_file_loads_as_it_is(reference, name, keys, sizes):
     dataset = read(reference / name, "labels" if ":" in str(keys.get("target")) else "classes", **keys)
     assert (len(dataset), len(dataset.classes), sum(column.is_input for column in dataset.columns)) == sizes
     assert dataset.labelled.all()
-    assert len(dataset.alerts) == (name == "parkinsons.data")
+    assert dataset.alerts == ()
+    assert len(dataset.subjects) == (name == "parkinsons.data")
 
 
 def test_both_watermelon_files_are_the_same_data(reference):

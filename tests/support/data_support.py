@@ -33,6 +33,15 @@ def read(path, kind="classes", **keys):
     return load(file_config(path, **keys), kind)
 
 
+def loaded(data, kind="classes", raw=False, **keys):
+    """As a user's loader gives it."""
+    return load(loader_config(**keys), kind, raw, loader=lambda: data)
+
+
+def loader_config(**keys):
+    return TypeAdapter(schema.DataConfig).validate_python({"_target_": "mine.patients", **keys})
+
+
 def written(path, text, encoding="utf-8"):
     path.write_bytes(text.encode(encoding))
     return path

@@ -18,11 +18,15 @@ from prexp.core.schema.section import (
 
 
 class BuiltinData(Section):
+    """A data set that scikit-learn ships."""
+
     source: Literal["builtin"]
     name: Literal["iris", "wine", "digits", "breast_cancer", "diabetes"]
 
 
 class SyntheticData(Section):
+    """A small data set that is drawn with a seed."""
+
     source: Literal["synthetic"]
     name: Literal["sine", "tags", "sentences", "shapes", "strings", "sequences", "trees", "graphs"]
     rows: Annotated[int, Field(ge=4, le=1_000_000)] = 200
@@ -30,6 +34,8 @@ class SyntheticData(Section):
 
 
 class GaussianData(Section):
+    """Gaussian classes with known parameters."""
+
     source: Literal["gaussians"]
     name: Text = "gaussians"
     means: Matrix
@@ -40,6 +46,8 @@ class GaussianData(Section):
 
 
 class Roles(Section):
+    """Columns whose role is given, and not worked out from their content."""
+
     number: Names = []
     category: Names = []
     date: Names = []
@@ -47,6 +55,8 @@ class Roles(Section):
 
 
 class TableData(Section):
+    """The keys that say what a table's columns are, whatever its source."""
+
     name: Text | None = None
     target: list[Text] | Text | None = None
     group: Text | None = None
@@ -68,6 +78,8 @@ FileFormat = Literal[
 
 
 class FileData(TableData):
+    """A file or a folder."""
+
     source: Literal["file"]
     path: Text
     test_path: Text | None = None
@@ -81,6 +93,8 @@ class FileData(TableData):
 
 
 class OpenMLData(TableData):
+    """A data set from openml.org."""
+
     source: Literal["openml"]
     id: Count | None = None
     version: Count = 1
@@ -93,6 +107,8 @@ class OpenMLData(TableData):
 
 
 class LoaderData(OwnPart, TableData):
+    """A user's function that returns a DataFrame or a pair (X, y)."""
+
     source: Literal["own"]
 
 

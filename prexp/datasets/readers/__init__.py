@@ -46,6 +46,7 @@ _SIGNS = {
 
 
 def read(request: Request) -> Sheet:
+    """Reads a file in the format that the config names, or that its name and first bytes show."""
     name: str | None = request.config.format
     try:
         name = name or _format(request)

@@ -1,7 +1,7 @@
 """Weka's ARFF, dense or sparse, through liac-arff."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
 
 import arff
 import numpy as np
@@ -10,6 +10,8 @@ from scipy import sparse
 from prexp.core.labels import as_number
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Fetch, Sheet, Words, column_of, distinct_names, held
+
+Kind = str | list[str]  # an attribute's type, or its levels
 
 _SPARSE_ROW = re.compile(r"(?im)^\s*@data\s*\n(\s*%.*\n)*\s*\{")
 # liac-arff knows no dates, so they are read as text and recognised like those of any table.
@@ -22,11 +24,12 @@ def read_arff(request: Request) -> Sheet:
     is_sparse = bool(_SPARSE_ROW.search(text))
     content = arff.loads(text, encode_nominal=True, return_type=arff.LOD if is_sparse else arff.DENSE)
     names, kinds = zip(*content["attributes"], strict=True)
-    rows, block = content["data"], None
+    rows = content["data"]
+    block = None
     if is_sparse:
         packed = [_is_packed(kind) for kind in kinds]
         block = _block(rows, packed)
-        cells = {
+        cells: dict[int, list[object]] = {
             position: [row.get(position, "" if kind == "STRING" else 0) for row in rows]
             for position, kind in enumerate(kinds)
             if not packed[position]
@@ -38,12 +41,12 @@ def read_arff(request: Request) -> Sheet:
     return Sheet(request.name, distinct_names(names), len(rows), columns, block, declared=declared)
 
 
-def _is_packed(kind: Any) -> bool:
+def _is_packed(kind: Kind) -> bool:
     """Sparse files declare the presence of a word as the nominal {0,1}, which is as good as a number."""
     return list(map(as_number, kind)) == [0, 1] if isinstance(kind, list) else kind != "STRING"
 
 
-def _block(rows: list[dict[int, Any]], packed: list[bool]) -> Any:
+def _block(rows: list[dict[int, object]], packed: list[bool]) -> sparse.csr_matrix:
     entries = [
         (row, position, value)
         for row, cells in enumerate(rows)
@@ -54,11 +57,8 @@ def _block(rows: list[dict[int, Any]], packed: list[bool]) -> Any:
     return sparse.csr_matrix((values, (places.astype(int), positions.astype(int))), (len(rows), len(packed)))
 
 
-def _column(values: list[Any], kind: Any) -> Fetch:
+def _column(values: Sequence[object], kind: Kind) -> Fetch:
     if isinstance(kind, list):
-        return held(
-            Words.coded(
-                [*kind, None], np.array([len(kind) if code is None else code for code in values], int)
-            )
-        )
+        codes = np.array([len(kind) if code is None else code for code in values], int)
+        return held(Words.coded([*kind, None], codes))
     return column_of(values if kind == "STRING" else np.array(values, float))

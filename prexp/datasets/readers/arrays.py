@@ -3,17 +3,21 @@
 import io
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from prexp.core import limits
+from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, listing
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet, cell_text, numbered
+
+if TYPE_CHECKING:
+    from prexp.core.matrices import Matrix
 
 _INPUT_NAMES = ("x", "data", "features", "fea", "inputs", "images", "x_train", "x_test", "arr_0")
 _TARGET_NAMES = ("y", "target", "targets", "label", "labels", "gnd", "class", "y_train", "y_test", "arr_1")
@@ -26,8 +30,8 @@ def read_libsvm(request: Request) -> Sheet:
     with request.open() as stream:
         # Columns keep the file's own indices, so that a test file lines up even if it lacks the first.
         block, labels = load_svmlight_file(stream, zero_based=True, multilabel=several)
-    first = request.columns[0].name if request.columns else "x0" if (block.indices == 0).any() else "x1"
-    start = int(first != "x0")
+    has_x0 = request.columns[0].name == "x0" if request.columns else (block.indices == 0).any()
+    start = 0 if has_x0 else 1
     names = numbered(block.shape[1], "x")[start:]
     targets = {"target": labels}
     if several:
@@ -35,7 +39,7 @@ def read_libsvm(request: Request) -> Sheet:
         present = [{f"y{cell_text(label)}" for label in row} for row in labels]
         every = [f"y{cell_text(label)}" for label in sorted({label for row in labels for label in row})]
         targets = {name: [int(name in row) for row in present] for name in known or every}
-    return Sheet.of_matrix(request.name, block[:, start:], names, targets, open_ended=True)
+    return replace(Sheet.of_matrix(request.name, block[:, start:], names, targets), open_ended=True)
 
 
 def read_npz(request: Request) -> Sheet:
@@ -56,7 +60,7 @@ def read_npz(request: Request) -> Sheet:
         parts = tuple(arrays.pop(part) for part in ("data", "indices", "indptr"))
         arrays["X"] = layout(parts, tuple(arrays.pop("shape")))
         arrays["X"].check_format()
-    return _sheet(arrays, request)
+    return arrays_sheet(arrays, request.name, request.columns)
 
 
 def read_mat(request: Request) -> Sheet:
@@ -79,46 +83,51 @@ def read_mat(request: Request) -> Sheet:
             arrays[name] = np.array(
                 [cell_text(np.squeeze(cell)[()]) if np.size(cell) else "" for cell in array.flat]
             )
-    return _sheet(arrays, request)
+    return arrays_sheet(arrays, request.name, request.columns)
 
 
-def _first(arrays: Mapping[str, Any], usual: tuple[str, ...]) -> str | None:
+def _first(arrays: Mapping[str, "Matrix"], usual: tuple[str, ...]) -> str | None:
     names = {name.casefold(): name for name in arrays}
     return next((names[name] for name in usual if name in names), None)
 
 
-def target_columns(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def target_columns(arrays: Mapping[str, "Matrix"]) -> dict[str, np.ndarray]:
     name = _first(arrays, _TARGET_NAMES)
     if name is None:
         return {}
-    values = arrays[name].toarray() if sparse.issparse(arrays[name]) else arrays[name]
+    values = arrays[name]
+    if not isinstance(values, np.ndarray):
+        values = values.toarray()
     if values.size == max(values.shape, default=1):
         return {name: values.ravel()}
     names = arrays["label_names"].tolist() if "label_names" in arrays else numbered(values.shape[1], name)
     return dict(zip(names, values.T, strict=True))
 
 
-def _sheet(arrays: dict[str, Any], request: Request) -> Sheet:
+def arrays_sheet(arrays: dict[str, "Matrix"], source: str, columns: Sequence[Column] = ()) -> Sheet:
+    """From arrays by their names. `columns` are those of the training data, if these are new rows."""
     matrices = [name for name, array in arrays.items() if array.ndim > 1 and min(array.shape) > 1]
     name = _first(arrays, _INPUT_NAMES) or (matrices[0] if len(matrices) == 1 else None)
     if name is None or arrays[name].dtype.kind not in "biuf":
         raise UsageError(
-            f"{request.name} holds {listing(arrays)}. Save the inputs as X, all numbers, and the target as y."
+            f"{source} holds {listing(arrays)}. Save the inputs as X, all numbers, and the target as y."
         )
-    block, targets, notes = arrays.pop(name), target_columns(arrays), []
+    block = arrays.pop(name)
+    targets = target_columns(arrays)
+    notes = []
     rows = len(next(iter(targets.values()))) if targets else block.shape[0]
     if block.ndim == 2 and block.shape[0] != rows == block.shape[1]:
         block = block.T
         notes.append(f"{name} has a column for each example, so it is transposed.")
     if block.shape[0] != rows:
-        raise UsageError(f"{request.name}: {name} has {block.shape[0]:,} rows and the target has {rows:,}.")
+        raise UsageError(f"{source}: {name} has {block.shape[0]:,} rows and the target has {rows:,}.")
     image_shape = block.shape[1:] if block.ndim == 3 or (block.ndim == 4 and block.shape[3] == 3) else None
     width = math.prod(block.shape[1:])
     names = numbered(width, "x")
     if sparse.issparse(block):
         block = sparse.csr_matrix(block, dtype=np.float64)
     else:
-        limits.check_dense(rows, width, request.name, "Use fewer rows.")
+        limits.check_dense(rows, width, source, "Use fewer rows.")
         block = block.reshape(rows, width).astype(np.float64, copy=False)
     # Another vector with a value for each row is an input only if the config names it, as the group, say.
     others = {
@@ -127,12 +136,12 @@ def _sheet(arrays: dict[str, Any], request: Request) -> Sheet:
         if key not in targets and array.shape in ((rows,), (rows, 1), (1, rows))
     }
     sheet = Sheet.of_matrix(
-        request.name, block, names, targets | others, image_shape=image_shape, notes=tuple(notes)
+        source, block, names, targets | others, image_shape=image_shape, notes=tuple(notes)
     )
     end = width + len(targets)
     return replace(
         sheet,
-        named=not request.columns or request.columns[0].name == "x0",
+        named=not columns or columns[0].name == "x0",
         targets=tuple(range(width, end)),
         declared=dict.fromkeys(range(end, len(sheet.names)), "dropped"),
     )

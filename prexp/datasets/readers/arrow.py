@@ -6,7 +6,7 @@ Buffers are read directly, since pyarrow's own conversions import pandas, which 
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +14,13 @@ import pyarrow as pa
 from prexp.core import limits
 from prexp.core.errors import UsageError, counted
 from prexp.datasets.readers.request import Request
-from prexp.datasets.sheet import Cells, Fetch, Sheet, Words, cell_text, distinct_names
+from prexp.datasets.sheet import Fetch, Sheet, Words, cell_text, distinct_names
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
-def _array(chunk: Any, dtype: Any, gap: float) -> np.ndarray:
+def _array(chunk: pa.Array, dtype: type[np.number], gap: float) -> np.ndarray:
     validity, data = chunk.buffers()
     values = np.frombuffer(data, dtype, chunk.offset + len(chunk))[chunk.offset :]
     if not chunk.null_count:
@@ -26,14 +29,14 @@ def _array(chunk: Any, dtype: Any, gap: float) -> np.ndarray:
     return np.where(valid[chunk.offset : chunk.offset + len(chunk)], values, gap)
 
 
-def _numbers(column: Any) -> np.ndarray:
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
     chunks = column.cast(pa.float64(), safe=False).chunks
     return np.concatenate(
         [np.empty(0), *(_array(chunk, np.float64, np.nan) for chunk in chunks if len(chunk))]
     )
 
 
-def _words(column: Any) -> Words:
+def _words(column: pa.ChunkedArray) -> Words:
     if pa.types.is_null(column.type) or not len(column):
         return Words.of([None] * len(column))
     if pa.types.is_nested(column.type):
@@ -47,7 +50,7 @@ def _words(column: Any) -> Words:
     return Words.coded([*levels, None], _array(encoded.indices, np.int32, len(levels)))
 
 
-def _is_numeric(column: Any) -> bool:
+def _is_numeric(column: pa.ChunkedArray) -> bool:
     return (
         pa.types.is_floating(column.type)
         or pa.types.is_integer(column.type)
@@ -55,29 +58,29 @@ def _is_numeric(column: Any) -> bool:
     )
 
 
-def _fetch(column: Any, verbatim: bool) -> Fetch:
+def _fetch(column: pa.ChunkedArray, verbatim: bool) -> Fetch:
     if _is_numeric(column) and not (verbatim and pa.types.is_integer(column.type)):
         return partial(_numbers, column)
     return cache(partial(_words, column))
 
 
-def blank_rows(table: Any) -> np.ndarray:
+def blank_rows(table: pa.Table) -> np.ndarray:
     blank = np.ones(len(table), bool)
     for column in sorted(table.columns, key=lambda column: not _is_numeric(column)):
-        cells: Cells = _numbers(column) if _is_numeric(column) else _words(column)
-        blank &= (
-            cells.spread([not level for level in cells.levels], bool)
-            if isinstance(cells, Words)
-            else np.isnan(cells)
-        )
+        if _is_numeric(column):
+            blank &= np.isnan(_numbers(column))
+        else:
+            words = _words(column)
+            blank &= words.spread([not level for level in words.levels], bool)
         if not blank.any():
             break
     return blank
 
 
 def table_sheet(
-    table: Any, source: str, verbatim: set[int] | None = None, drops_blank_rows: bool = False
+    table: pa.Table, source: str, verbatim: set[int] | None = None, drops_blank_rows: bool = False
 ) -> Sheet:
+    """`verbatim`: the columns whose integers are kept as text."""
     notes: tuple[str, ...] = ()
     if drops_blank_rows and (blank := blank_rows(table)).any():
         kept = pa.py_buffer(np.packbits(~blank, bitorder="little"))
@@ -97,7 +100,7 @@ def table_sheet(
     )
 
 
-def native_stream(request: Request) -> Any:
+def native_stream(request: Request) -> pa.NativeFile:
     """pyarrow's threads can abort the exiting process if they hold a Python object, so they get none."""
     if not request.is_packed:
         return pa.OSFile(str(request.path))
@@ -105,7 +108,8 @@ def native_stream(request: Request) -> Any:
         return native_copy(iter(partial(stream.read, 1 << 20), b""))
 
 
-def native_copy(chunks: Iterable[bytes]) -> Any:
+def native_copy(chunks: Iterable[bytes]) -> pa.NativeFile:
+    """The bytes in pyarrow's own memory."""
     sink = pa.BufferOutputStream()
     for chunk in chunks:
         sink.write(chunk)
@@ -132,7 +136,7 @@ def read_parquet(request: Request) -> Sheet:
     return replace(sheet, declared=sheet.declared | declared | dict.fromkeys(range(len(index)), "identifier"))
 
 
-def frame_table(frame: Any) -> Any:
+def frame_table(frame: "DataFrame") -> pa.Table:
     """Without the index. A column of mixed types becomes text."""
     columns = []
     for _, series in frame.items():
@@ -147,7 +151,7 @@ def frame_table(frame: Any) -> Any:
     return pa.table(columns, names=distinct_names([str(name) for name in frame.columns]))
 
 
-def frame_sheet(frame: Any, source: str) -> Sheet:
+def frame_sheet(frame: "DataFrame", source: str) -> Sheet:
     if not len(frame):
         raise UsageError(f"{source} has no rows.")
     table = frame_table(frame)

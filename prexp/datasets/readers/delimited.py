@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 import pyarrow as pa
 from pyarrow import compute
@@ -66,17 +65,21 @@ def _is_measured(cells: list[str], mark: str) -> bool:
 
 def _first_rows(dialect: Dialect, lines: list[str], skip: int) -> tuple[list[Row], list[int]]:
     """Enough rows to judge by, and the line on which each ends."""
-    reader, rows, ends, cells = dialect.reader(lines), [], [], 0
+    reader = dialect.reader(lines)
+    rows = []
+    ends = []
+    cells = 0
     for row in reader:
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
-        cells += len(row) if len(rows) > skip else 0
+        if len(rows) > skip:
+            cells += len(row)
         if cells > _SAMPLE_CELLS and len(rows) > skip + _FEWEST_SAMPLE_ROWS:
             break
     return rows, ends
 
 
-def _sheet(table: Any, layout: Layout, kept: list[int], request: Request, dialect: Dialect) -> Sheet:
+def _sheet(table: pa.Table, layout: Layout, kept: list[int], request: Request, dialect: Dialect) -> Sheet:
     margins = set(range(layout.width)) - set(kept)
     kept = sorted(
         {*kept, *(position for position in margins if not blank_rows(table.select([position])).all())}

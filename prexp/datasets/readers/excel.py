@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from typing import Any
 
 import numpy as np
 from python_calamine import CalamineWorkbook
@@ -26,9 +25,9 @@ def read_excel(request: Request) -> Sheet:
         rows = book.get_sheet_by_name(name).to_python(skip_empty_area=request.config.skip is None)
     sample = rows[: (request.config.skip or 0) + _SAMPLE_ROWS]
     layout = find_layout([[cell_text(cell) for cell in row] for row in sample], request)
-    notes = [f"Read the sheet '{name}', of {listing(book.sheet_names)} (dataset.sheet)."] * (
-        len(book.sheet_names) > 1
-    )
+    notes = []
+    if len(book.sheet_names) > 1:
+        notes.append(f"Read the sheet '{name}', of {listing(book.sheet_names)} (dataset.sheet).")
     body = [row for row in rows[layout.start :] if request.keeps_blank_rows or any(map(cell_text, row))]
     if blank := len(rows) - layout.start - len(body):
         notes.append(f"{counted(blank, 'blank row')} dropped.")
@@ -53,9 +52,10 @@ def read_excel(request: Request) -> Sheet:
     )
 
 
-def _sheet_name(book: Any, request: Request) -> str:
+def _sheet_name(book: CalamineWorkbook, request: Request) -> str:
     """The one given, else the first visible one that is not small beside the largest, as notes are."""
-    names, given = book.sheet_names, request.config.sheet
+    names = book.sheet_names
+    given = request.config.sheet
     if given is not None:
         if found := naming.matches(given, names):
             return names[found[0]]
@@ -67,7 +67,7 @@ def _sheet_name(book: Any, request: Request) -> str:
     return next(name for name, size in sizes.items() if size >= max(sizes.values()) / 4)
 
 
-def _column(cells: tuple[Any, ...], mark: str | None) -> Fetch:
+def _column(cells: tuple[object, ...], mark: str | None) -> Fetch:
     if all(cell == "" or type(cell) in (int, float) for cell in cells):
         return column_of(np.array([np.nan if cell == "" else cell for cell in cells], float))
     # Among numbers kept as text, the true ones must be written with the same mark.

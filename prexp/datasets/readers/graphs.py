@@ -1,7 +1,7 @@
 """Graphs in the TU format and in GraphML. Edges are undirected, and their labels are not read."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from prexp.datasets.readers.folders import files_by_class
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet, cell_text
 from prexp.datasets.structures import graph_of
+
+if TYPE_CHECKING:
+    import networkx
 
 _INDICATOR = "graph_indicator.txt"
 
@@ -71,7 +74,7 @@ def read_graphml(request: Request) -> Sheet:
     return replace(sheet, targets=tuple(sheet.columns)[1:], declared={0: "identifier"})
 
 
-def _graph(network: Any) -> Graph:
+def _graph(network: "networkx.Graph") -> Graph:
     """A node's label is its attribute `label`, or its only attribute."""
     places = {node: place for place, node in enumerate(network)}
     attributes = [network.graph.get("node_default", {}) | own for _, own in network.nodes(data=True)]

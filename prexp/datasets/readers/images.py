@@ -38,9 +38,8 @@ def read_images(request: Request) -> Sheet:
     pixels = np.empty((len(files), len(names)))
     for row, path in enumerate(files):
         pixels[row] = _pixels(path, shape).ravel()
-    note = (
-        f"{'Colour' if shape[2:] else 'Grey'} images, read as {shape[0]} × {shape[1]} (dataset.image_size)."
-    )
+    tones = "Colour" if len(shape) == 3 else "Grey"
+    note = f"{tones} images, read as {shape[0]} × {shape[1]} (dataset.image_size)."
     sheet = Sheet.of_matrix(request.name, pixels, names, columns, image_shape=shape, notes=(note, *notes))
     return replace(sheet, targets=tuple(sheet.columns)[1:], declared={len(names): "identifier"})
 
@@ -57,7 +56,8 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _common_shape(files: list[Path], side: int | None) -> tuple[int, ...]:
-    sizes, colour = set(), False
+    sizes = set()
+    colour = False
     for path in files:
         with _opened(path) as image:
             sizes.add((image.height, image.width))
@@ -75,4 +75,4 @@ def _pixels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
             image = Image.fromarray((np.asarray(image) // 257).astype(np.uint8))
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        return np.asarray(image.convert("RGB" if shape[2:] else "L").resize((shape[1], shape[0])))
+        return np.asarray(image.convert("RGB" if len(shape) == 3 else "L").resize((shape[1], shape[0])))

@@ -47,7 +47,8 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
     body = [rows[index] for index in filled]
     width = usual_width(body)
     titles = _title_rows(body, width, request) if skip is None else 0
-    first, below = body[titles], body[titles + 1 :]
+    first = body[titles]
+    below = body[titles + 1 :]
     notes = []
     if skipped := skip or titles:
         notes.append(f"{counted(skipped, 'line')} above the table skipped (dataset.skip).")

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ def read_openml(config: schema.OpenMLData) -> Sheet:
 
     from prexp.datasets.readers.arrow import frame_sheet
 
-    which: dict[str, Any] = (
+    which: dict[str, object] = (
         {"data_id": config.id} if config.id else {"name": config.name, "version": config.version}
     )
     try:
@@ -27,9 +26,10 @@ def read_openml(config: schema.OpenMLData) -> Sheet:
             f"OpenML did not give '{config.name or config.id}' ({reason(error)}). Check the network, and "
             "dataset.name and dataset.version, or dataset.id."
         ) from error
-    name, targets = fetched.details["name"], list(fetched.target_names)
+    name = fetched.details["name"]
+    targets = list(fetched.target_names)
     if fetched.frame is None:  # sparse
-        columns: Any = np.reshape(fetched.target, (-1, len(targets))).T if targets else []
+        columns = list(np.reshape(fetched.target, (-1, len(targets))).T) if targets else []
         return Sheet.of_matrix(
             name, fetched.data, list(fetched.feature_names), dict(zip(targets, columns, strict=True))
         )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -30,7 +29,8 @@ class Parser:
     skipped_lines: int
     mark: str
 
-    def table(self, numeric: set[int]) -> Any:
+    def table(self, numeric: set[int]) -> pa.Table:
+        """`numeric`: the columns to parse as numbers. The others stay text."""
         names = numbered(self.layout.width)
         texts = {name: pa.string() for position, name in enumerate(names) if position not in numeric}
         delimiter = self.dialect.delimiter
@@ -44,7 +44,7 @@ class Parser:
                 pass
         return self._parsed(native_copy(self._tidied()), texts, direct=False)
 
-    def _utf8(self) -> Any:
+    def _utf8(self) -> pa.NativeFile:
         if self.request.encoding == "utf-8":
             return native_stream(self.request)
         with self.request.text() as stream:
@@ -52,7 +52,8 @@ class Parser:
 
     def _tidied(self) -> Iterator[bytes]:
         """The rows again in the one dialect that pyarrow knows: it takes no runs of spaces."""
-        tidy, width = io.StringIO(newline=""), self.layout.width
+        tidy = io.StringIO(newline="")
+        width = self.layout.width
         writer = csv.writer(tidy, delimiter="\t")
         with self.request.text() as stream:
             reader = self.dialect.reader(islice(stream, self.skipped_lines, None))
@@ -78,7 +79,7 @@ class Parser:
             "or set dataset.delimiter or dataset.skip."
         )
 
-    def _parsed(self, stream: Any, types: dict[str, Any], direct: bool) -> Any:
+    def _parsed(self, stream: pa.NativeFile, types: dict[str, pa.DataType], direct: bool) -> pa.Table:
         longest = max(map(len, self.lines))
         return arrow_csv.read_csv(
             stream,

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from types import ModuleType
+from typing import IO
 
 from prexp.core import limits, schema
 from prexp.core.dataset import Column
@@ -21,7 +22,7 @@ from prexp.datasets.readers.folders import is_hidden
 
 HEAD_BYTES = 1 << 20
 MEASURED = ("number", "channel")
-_PACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
+_PACKERS: dict[bytes, ModuleType] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,15 @@ class Request:
     @cached_property
     def suffix(self) -> str:
         """Of the file, or of what is packed in it."""
-        inner = self._member.filename if self._member else self.path.stem if self._packer else self.name
+        inner = self.name
+        if self._member:
+            inner = self._member.filename
+        elif self._packer:
+            inner = self.path.stem
         return Path(inner).suffix.lower()
 
     @cached_property
-    def _packer(self) -> Any:
+    def _packer(self) -> ModuleType | None:
         with self.path.open("rb") as stream:
             start = stream.read(8)
         by_sign = next((packer for sign, packer in _PACKERS.items() if start.startswith(sign)), None)
@@ -85,8 +90,10 @@ class Request:
     @cached_property
     def size(self) -> int:
         """Unpacked. It is counted before anything is kept, so that too large a file costs no memory."""
-        if self._member or not self._packer:
-            return self._member.file_size if self._member else self.path.stat().st_size
+        if self._member:
+            return self._member.file_size
+        if not self._packer:
+            return self.path.stat().st_size
         size = 0
         with self._packer.open(self.path) as stream:
             while chunk := stream.read(HEAD_BYTES):
@@ -149,12 +156,4 @@ class Request:
             found = [known.get(naming.folded(name)) for name in names if named]
             columns = found if any(found) else naming.in_order(self.columns, len(names))
             return {place for place, column in enumerate(columns) if column and column.role not in MEASURED}
-        keys = naming.named_columns(self.config)
-        given = [
-            *(keys["target"] or ["-1:"]),
-            *keys["group"],
-            *keys["sequence"],
-            *keys["text"],
-            *keys["roles.category"],
-        ]
-        return {position for name in given for position in naming.matches(name, names)}
+        return naming.verbatim(self.config, names)

@@ -24,7 +24,9 @@ def read_ts(request: Request) -> Sheet:
             f"{request.name} has time stamps. Save it as a long table, for dataset.sequence and dataset.time."
         )
     labelled = bool(flags & {("@classlabel", "true"), ("@targetlabel", "true")})
-    sequences, labels, gaps = [], [], 0
+    sequences = []
+    labels = []
+    gaps = 0
     for number, line in lines:
         if line.startswith("@"):
             continue
