@@ -1,3 +1,4 @@
 # A Parzen-window density for each class.
 _target_: prexp.learners.Parzen
 bandwidth: null # the Gaussian window's standard deviation; null: Scott's rule
+scott_columns: numbers # those that give Scott's rule its spread; all: also indicators

@@ -6,7 +6,7 @@ from scipy import sparse
 from prexp.core.matrices import Matrix, blocks, is_sparse, row_fingerprints
 
 # Among fewer rows than this, looking for copies costs more than searching them.
-_FEWEST_ROWS = 2000
+_FEWEST_ROWS = 5000
 
 
 def without_surplus_copies(

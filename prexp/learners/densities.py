@@ -12,8 +12,8 @@ from prexp.core.magnitudes import column_units, common_units
 from prexp.core.matrices import Matrix, blocks, row_fingerprints
 from prexp.distances.structural import Members
 from prexp.distances.vectors import principal_axes
-from prexp.learners.discrete import FLOOR, USUAL_FLOOR, least_variances
-from prexp.learners.estimator import COUNT, POSITIVE, PosteriorClassifier, Variant
+from prexp.learners.discrete import USUAL_FLOOR, least_variances
+from prexp.learners.estimator import COUNT, NOT_NEGATIVE, POSITIVE, PosteriorClassifier, Variant
 
 if TYPE_CHECKING:
     from hmmlearn.hmm import GaussianHMM
@@ -22,14 +22,22 @@ _COVARIANCES = StrOptions({"full", "diag", "tied", "spherical"})
 
 
 class Parzen(PosteriorClassifier):
-    """A Gaussian window whose standard deviation is `bandwidth`; by default Scott's rule sets it."""
+    """A Gaussian window whose standard deviation is `bandwidth`; by default Scott's rule sets it.
+
+    With `scott_columns="numbers"`, the rule takes its spread from the columns that are not two-valued, and
+    counts the others as a part of a dimension each. `"all"` treats them alike.
+    """
 
     shared_params = ("bandwidth",)
     simpler_when_larger = ("bandwidth",)
-    _parameter_constraints: ClassVar = {"bandwidth": [POSITIVE, None]}
+    _parameter_constraints: ClassVar = {
+        "bandwidth": [POSITIVE, None],
+        "scott_columns": [StrOptions({"numbers", "all"})],
+    }
 
-    def __init__(self, bandwidth: float | None = None) -> None:
+    def __init__(self, bandwidth: float | None = None, scott_columns: str = "numbers") -> None:
         self.bandwidth = bandwidth
+        self.scott_columns = scott_columns
 
     def _units(self, X: Matrix) -> np.ndarray:
         return common_units(X)
@@ -37,8 +45,20 @@ class Parzen(PosteriorClassifier):
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         self.centre_ = X.mean(axis=0)
         self.windows_ = [rows - self.centre_ for rows in self._by_class(X, codes)]
-        spread = np.sqrt(X.var(axis=0).mean()) or 1.0
-        self.scott_bandwidth_ = spread * len(X) ** (-1 / (X.shape[1] + 4))
+        self.scott_bandwidth_ = self._scott_bandwidth(X)
+
+    def _scott_bandwidth(self, X: np.ndarray) -> float:
+        variances = X.var(axis=0)
+        least, most = X.min(axis=0), X.max(axis=0)
+        many_valued = ((least < X) & (most > X)).any(axis=0)
+        indicators = ~many_valued & (least < most)
+        if self.scott_columns == "all" or not many_valued.any():
+            indicators[:] = False
+        # An indicator that is on in half of the rows is one dimension, and a rare one is next to none.
+        shares = 4 * variances[indicators] / (most - least)[indicators] ** 2
+        dimensions = np.count_nonzero(~indicators) + shares.sum()
+        spread = np.sqrt(variances[~indicators].mean()) or 1.0
+        return spread * len(X) ** (-1 / (dimensions + 4))
 
     def _scores_each(self, X: np.ndarray, variants: Sequence[Variant]) -> list[np.ndarray]:
         precisions = [self._precision(variant["bandwidth"]) for variant in variants]
@@ -81,7 +101,7 @@ class GMM(PosteriorClassifier):
         "components": [COUNT],
         "covariance": [_COVARIANCES],
         "regularisation": [POSITIVE],
-        "variance_floor": [FLOOR],
+        "variance_floor": [NOT_NEGATIVE],
         "random_state": ["random_state"],
     }
 

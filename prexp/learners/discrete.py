@@ -4,14 +4,10 @@ Such a column may be constant, or nearly, within a class. The density fitted to 
 outweighs all the other columns. So it is given a least variance, as a share of the square of its step.
 """
 
-from numbers import Real
-
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
 # About 1/12, which is the variance of a value that is spread evenly over one step.
 USUAL_FLOOR = 0.08
-FLOOR = Interval(Real, 0, None, closed="left")
 _MOST_VALUES = 32
 _FIRST_ROWS = 200
 

@@ -27,6 +27,7 @@ Variant = dict[str, Any]  # values of shared parameters
 Rows: TypeAlias = Matrix | Members  # vectors, or strings, sequences or graphs
 COUNT = Interval(Integral, 1, None, closed="left")
 SHARE = Interval(Real, 0, 1, closed="both")
+NOT_NEGATIVE = Interval(Real, 0, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 
 

@@ -7,21 +7,28 @@ import numpy as np
 from scipy.linalg import cholesky, eigvalsh, solve, solve_triangular
 
 from prexp.distances.vectors import principal_axes
-from prexp.learners.discrete import FLOOR, USUAL_FLOOR, least_variances
-from prexp.learners.estimator import SHARE, PosteriorClassifier, Variant, class_means
+from prexp.learners.discrete import USUAL_FLOOR, least_variances
+from prexp.learners.estimator import NOT_NEGATIVE, SHARE, PosteriorClassifier, Variant, class_means
 
 _SINGULAR = 1e-9
 _LEAST_SHRINKAGE = 1e-4
+_USUAL_ROWS_PER_DIMENSION = 4
 
 
 class _Gaussian(PosteriorClassifier):
     """Works on standardised columns, less the directions in which all the training rows agree.
 
-    Covariances are maximum-likelihood estimates. The pooled one is regularised only where it is singular.
+    Covariances are maximum-likelihood estimates. One is regularised unasked only where it is singular, or
+    comes from fewer than `rows_per_dimension` rows for each dimension.
     """
 
     shared_params: tuple[str, ...] = ("shrinkage",)
     simpler_when_larger: tuple[str, ...] = ("shrinkage",)
+    _parameter_constraints: ClassVar = {"shrinkage": [SHARE], "rows_per_dimension": [NOT_NEGATIVE]}
+
+    def __init__(self, shrinkage: float = 0.0, rows_per_dimension: float = _USUAL_ROWS_PER_DIMENSION) -> None:
+        self.shrinkage = shrinkage
+        self.rows_per_dimension = rows_per_dimension
 
     def _fit(self, X: np.ndarray, codes: np.ndarray) -> None:
         self.centre_ = X.mean(axis=0)
@@ -31,12 +38,16 @@ class _Gaussian(PosteriorClassifier):
         if not len(variances):
             return
         self.pooled_ = np.diag(variances) - (self.means_.T * self.priors_) @ self.means_
-        if eigvalsh(self.pooled_, np.diag(variances))[0] < 1e3 * _SINGULAR or self._ill_conditioned():
+        singular = eigvalsh(self.pooled_, np.diag(variances))[0] < 1e3 * _SINGULAR
+        if singular or self._too_few(len(X)) or self._ill_conditioned():
             self._regularise_pooled(centred @ self.axes_ - self.means_[codes])
         self._fit_classes(centred, codes)
 
     def _fit_classes(self, centred: np.ndarray, codes: np.ndarray) -> None:
         """Estimates what each class has besides its mean."""
+
+    def _too_few(self, rows: int) -> bool:
+        return rows < self.rows_per_dimension * len(self.pooled_)
 
     def _ill_conditioned(self) -> bool:
         spectrum = eigvalsh(self.pooled_)
@@ -67,11 +78,6 @@ class _Gaussian(PosteriorClassifier):
 class LDA(_Gaussian):
     """One covariance for all classes, shrunk towards a multiple of the identity by `shrinkage`."""
 
-    _parameter_constraints: ClassVar = {"shrinkage": [SHARE]}
-
-    def __init__(self, shrinkage: float = 0.0) -> None:
-        self.shrinkage = shrinkage
-
     @property
     def is_linear(self) -> bool:
         return True
@@ -81,10 +87,16 @@ class QDA(_Gaussian):
     """A covariance for each class. Columns of few values vary in it by at least `variance_floor` steps²."""
 
     simpler_when_larger = ("shrinkage", "variance_floor")
-    _parameter_constraints: ClassVar = {"shrinkage": [SHARE], "variance_floor": [FLOOR]}
+    _parameter_constraints: ClassVar = {**_Gaussian._parameter_constraints, "variance_floor": [NOT_NEGATIVE]}
 
-    def __init__(self, shrinkage: float = 0.0, variance_floor: float = USUAL_FLOOR) -> None:
+    def __init__(
+        self,
+        shrinkage: float = 0.0,
+        rows_per_dimension: float = _USUAL_ROWS_PER_DIMENSION,
+        variance_floor: float = USUAL_FLOOR,
+    ) -> None:
         self.shrinkage = shrinkage
+        self.rows_per_dimension = rows_per_dimension
         self.variance_floor = variance_floor
 
     def _fit_classes(self, centred: np.ndarray, codes: np.ndarray) -> None:
@@ -95,12 +107,18 @@ class QDA(_Gaussian):
         for rows, mean, prior in zip(self._by_class(centred, codes), self.means_, self.priors_, strict=True):
             residuals = rows @ self.axes_ - mean
             covariance = residuals.T @ residuals / len(rows)
-            # Where a class's own covariance is singular, the pooled one counts as a row for each dimension.
-            singular = eigvalsh(covariance, self.pooled_)[0] < _SINGULAR
-            self.greatest_blends_.append(len(rows) / sum(residuals.shape) if singular else 1.0)
+            self.greatest_blends_.append(len(rows) / (len(rows) + self._pooled_rows(covariance, len(rows))))
             shortfall = self._shortfall(rows, least_spreads)
             self.covariances_.append(covariance + shortfall)
             self.mean_shortfall_ += prior * shortfall
+
+    def _pooled_rows(self, covariance: np.ndarray, rows: int) -> float:
+        """For how many rows the pooled covariance counts beside a class's own."""
+        dimensions = len(covariance)
+        if eigvalsh(covariance, self.pooled_)[0] < _SINGULAR:
+            return dimensions
+        # The help must fade quickly: at three rows a dimension, the full amount already does harm.
+        return dimensions * (dimensions / rows) ** 3 if self._too_few(rows) else 0
 
     def _shortfall(self, rows: np.ndarray, least_spreads: np.ndarray) -> np.ndarray:
         """The covariance to add, so that no mix of the columns of few values varies less than its floor."""
@@ -134,13 +152,18 @@ class RDA(QDA):
     """Friedman's blend: a share `blend` of each class's own covariance, and the rest of the pooled one."""
 
     shared_params = ("blend", "shrinkage")
-    _parameter_constraints: ClassVar = {"blend": [SHARE], "shrinkage": [SHARE], "variance_floor": [FLOOR]}
+    _parameter_constraints: ClassVar = {**QDA._parameter_constraints, "blend": [SHARE]}
 
     def __init__(
-        self, blend: float = 0.5, shrinkage: float = 0.0, variance_floor: float = USUAL_FLOOR
+        self,
+        blend: float = 0.5,
+        shrinkage: float = 0.0,
+        rows_per_dimension: float = _USUAL_ROWS_PER_DIMENSION,
+        variance_floor: float = USUAL_FLOOR,
     ) -> None:
         self.blend = blend
         self.shrinkage = shrinkage
+        self.rows_per_dimension = rows_per_dimension
         self.variance_floor = variance_floor
 
 

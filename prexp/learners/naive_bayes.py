@@ -9,8 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
 from prexp.core.matrices import Matrix
-from prexp.learners.discrete import FLOOR, USUAL_FLOOR, least_variances
-from prexp.learners.estimator import POSITIVE, PosteriorClassifier, class_means
+from prexp.learners.discrete import USUAL_FLOOR, least_variances
+from prexp.learners.estimator import NOT_NEGATIVE, POSITIVE, PosteriorClassifier, class_means
 
 _LEAST_VARIANCE_SHARE = 1e-3
 
@@ -19,21 +19,28 @@ class NaiveBayes(PosteriorClassifier):
     """`bernoulli` asks whether each value is above 0, and adds `smoothing` to its counts.
 
     For the other densities, a column of few values has a variance of at least `variance_floor` steps².
+    No variance is below what `pooled_rows` more rows with the pooled variance would add to the class.
     """
 
-    simpler_when_larger = ("smoothing", "variance_floor")
+    simpler_when_larger = ("smoothing", "variance_floor", "pooled_rows")
     _parameter_constraints: ClassVar = {
         "density": [StrOptions({"gaussian", "gamma", "bernoulli"})],
         "smoothing": [POSITIVE],
-        "variance_floor": [FLOOR],
+        "variance_floor": [NOT_NEGATIVE],
+        "pooled_rows": [NOT_NEGATIVE],
     }
 
     def __init__(
-        self, density: str = "gaussian", smoothing: float = 1.0, variance_floor: float = USUAL_FLOOR
+        self,
+        density: str = "gaussian",
+        smoothing: float = 1.0,
+        variance_floor: float = USUAL_FLOOR,
+        pooled_rows: float = 1.0,
     ) -> None:
         self.density = density
         self.smoothing = smoothing
         self.variance_floor = variance_floor
+        self.pooled_rows = pooled_rows
 
     @property
     def takes_sparse(self) -> bool:
@@ -57,7 +64,8 @@ class NaiveBayes(PosteriorClassifier):
         self.centre_ = X.mean(axis=0)
         self.spread_ = X.std(axis=0)
         model = GaussianNB().fit((X - self.centre_) / self.spread_, codes)
-        model.var_ = np.maximum(model.var_, least_variances(X, self.variance_floor) / self.spread_**2)
+        floors = least_variances(X, self.variance_floor) / self.spread_**2
+        model.var_ = self._floored(model.var_, floors, codes)
         self.model_ = model
 
     def _fit_gamma(self, X: np.ndarray, codes: np.ndarray) -> None:
@@ -72,10 +80,16 @@ class NaiveBayes(PosteriorClassifier):
         means = class_means(X, codes)
         variances = class_means((X - means[codes]) ** 2, codes)
         variances = np.maximum(variances, _LEAST_VARIANCE_SHARE * X.var(axis=0))
-        variances = np.maximum(variances, floors)
+        variances = self._floored(variances, floors, codes)
         self.centre_ = X.mean(axis=0)
         self.means_ = means
         self.shapes_ = means**2 / variances
+
+    def _floored(self, variances: np.ndarray, floors: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Among many columns, a small class has some in which its few rows agree by chance."""
+        shares = self.pooled_rows / (np.bincount(codes) + self.pooled_rows)
+        borrowed = np.outer(shares, self.priors_ @ variances)
+        return np.maximum(variances, np.maximum(borrowed, floors))
 
     def _scores(self, X: Matrix) -> np.ndarray:
         X = X[:, self.columns_]

@@ -122,7 +122,7 @@ class Neighbourly(Learner):
         """Multiplied by the number of tied rows, so that equal votes stay whole and exactly equal."""
         k = votes.shape[1]
         tied = found.distances == found.distances[:, [k - 1]]
-        listed = summed_tallies(tallies, found.rows[tied], tied.sum(axis=1))
+        listed = self._tally_of(found.rows, tied, tallies)
         tied_sums, tied_rows = self._read_tally(np.where(tied[:, -1:], found.last_tally, listed))
         nearer_sums = self._weighted_sums(found.rows[:, :k], np.where(tied[:, :k], 0, votes))
         votes_left = votes[:, -1] * tied[:, :k].sum(axis=1)
@@ -139,6 +139,10 @@ class Neighbourly(Learner):
     def _tallies(self) -> sparse.csr_matrix:
         """What each training row adds to a sum, in a form that adds up exactly in any order."""
         raise NotImplementedError
+
+    def _tally_of(self, rows: np.ndarray, chosen: np.ndarray, tallies: sparse.csr_matrix) -> np.ndarray:
+        """For each query, the summed tallies of the chosen ones among its rows."""
+        return summed_tallies(tallies, rows[chosen], chosen.sum(axis=1))
 
     def _read_tally(self, tally: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From summed tallies: the sums as `_weighted_sums` has them, and the number of rows in each."""
@@ -168,6 +172,9 @@ class KNN(Neighbourly, PosteriorClassifier):
         rows = len(self.codes_)
         indicators = (np.ones(rows), self.codes_, np.arange(rows + 1))
         return sparse.csr_matrix(indicators, (rows, len(self.classes_)))
+
+    def _tally_of(self, rows: np.ndarray, chosen: np.ndarray, tallies: sparse.csr_matrix) -> np.ndarray:
+        return self._weighted_sums(rows, chosen)  # the same counts, and much sooner
 
     def _read_tally(self, tally: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return tally, tally.sum(axis=1)

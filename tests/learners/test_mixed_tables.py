@@ -124,3 +124,36 @@ def test_extreme_numbers_are_refused_for_an_estimator_that_does_not_declare_them
     check_magnitudes(LDA(), form(X * unit))
     with pytest.raises(UsageError, match=r"DecisionTreeClassifier .* about \de[+-]200\. Scale them"):
         check_magnitudes(DecisionTreeClassifier(), form(X * [1, unit, 1, 1]))
+
+
+def few_rows(each, width, classes=2):
+    """Training rows and test rows, with their classes, whose means lie about 4 apart."""
+    random = np.random.RandomState(0)
+    y = np.arange(each * classes + 2000) % classes
+    rows = random.randn(len(y), width) + random.randn(classes, width)[y] * np.sqrt(8 / width)
+    return (rows[:-2000], y[:-2000]), (rows[-2000:], y[-2000:])
+
+
+@pytest.mark.parametrize(("learner", "each"), [(LDA, 22), (RDA, 22), (QDA, 43)])
+def test_barely_more_rows_than_dimensions(learner, each):
+    training, test = few_rows(each, 40)
+    assert learner().fit(*training).score(*test) > 0.85
+    assert learner(rows_per_dimension=0).fit(*training).score(*test) < 0.8
+
+
+def test_naive_bayes_widens_a_small_class_whose_rows_agree_by_chance():
+    column = np.array([0, 1e-3, -3, -1, 1, 2, 3, 5])[:, None]
+    pooled = (2 * column[:2].var() + 6 * column[2:].var()) / 8
+    densities = stats.norm([5e-4, column[2:].mean()], np.sqrt([pooled / 3, column[2:].var()])).pdf(0.5)
+    posteriors = NaiveBayes().fit(column, np.repeat([0, 1], [2, 6])).predict_proba([[0.5]])
+    assert posteriors[0] == pytest.approx(densities * [2, 6] / (densities @ [2, 6]))
+
+
+def test_rare_indicators_do_not_narrow_parzens_window():
+    rows, y = with_rare_levels(600)
+    shares = rows[:, 2:].mean(axis=0)
+    dimensions = 2 + np.sum(4 * shares * (1 - shares)) + np.sum(shares == 0)
+    spread = np.sqrt(rows[:, :2].var(axis=0).sum() / (2 + np.sum(shares == 0)))
+    assert Parzen().fit(rows, y).scott_bandwidth_ == pytest.approx(spread * 600 ** (-1 / (dimensions + 4)))
+    plain = np.sqrt(rows.var(axis=0).mean()) * 600 ** (-1 / 67)
+    assert Parzen(scott_columns="all").fit(rows, y).scott_bandwidth_ == pytest.approx(plain)

@@ -57,7 +57,7 @@ def assert_votes(queries, rows, table, distance):
 @pytest.mark.parametrize("distance", ["euclidean", "manhattan", "cosine", "mahalanobis"])
 @pytest.mark.parametrize(
     ("count", "levels", "width"),
-    [(12, 3, 2), (80, 3, 4), (2500, 3, 2), (4000, 60, 2)],
+    [(12, 3, 2), (80, 3, 4), (5100, 3, 2), (4000, 60, 2)],
     ids=["all rows", "few rows", "many copies", "a tree"],
 )
 def test_votes_among_vectors(count, levels, width, distance, form):
@@ -79,7 +79,7 @@ def test_votes_among_structures(distance):
 
 @pytest.mark.parametrize("learner", [KNN, KNNRegressor])
 @pytest.mark.parametrize("distance", ["euclidean", "manhattan", "cosine"])
-@pytest.mark.parametrize("count", [30, 2500])
+@pytest.mark.parametrize("count", [30, 5100])
 def test_leaving_a_row_out_equals_a_fit_without_it_to_the_bit(count, distance, learner):
     random = np.random.RandomState(0)
     rows = random.randint(0, 3, (count, 2)) * 1.0
