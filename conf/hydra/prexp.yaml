@@ -4,13 +4,18 @@ run:
   dir: outputs/${invocation:}
 sweep:
   dir: outputs/${invocation:}
+  subdir: hydra/${hydra.job.num}
+sweeper:
+  params: {} # Hydra cannot add a key to its own default, which is null
 output_subdir: null
 job:
   name: prexp
 help:
   app_name: prexp
+  header: ${hydra.help.app_name} runs experiments in pattern recognition, and tracks them in MLflow.
+  footer: Use --hydra-help for Hydra's own flags.
   template: |
-    prexp runs experiments in pattern recognition, and tracks them in MLflow.
+    ${hydra.help.header}
 
       prexp dataset=wine classifier=qda               one run
       prexp -m dataset=digits classifier.k=1,3,5      a sweep
@@ -34,4 +39,4 @@ help:
     == Config (key=value) ==
 
     $CONFIG
-    Use --hydra-help for Hydra's own flags.
+    ${hydra.help.footer}

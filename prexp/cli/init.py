@@ -14,6 +14,7 @@ _FILES = {
 
 
 def main(arguments: list[str]) -> int:
+    """A file that is already there is kept."""
     parser = Parser("init", __doc__)
     parser.add_argument("folder", metavar="DIR", nargs="?", default=".")
     folder = Path(parser.read(arguments).folder).expanduser()

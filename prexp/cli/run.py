@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NoReturn
 
 from prexp.cli.main import check_interrupted
 from prexp.cli.parser import nearby
@@ -10,7 +10,6 @@ from prexp.core.errors import UsageError, counted
 from prexp.tracking.mirror import Mirror
 
 if TYPE_CHECKING:
-    from prexp.config.specs import Study
     from prexp.runner.invocation import Invocation
 
 _ONLY_INFORM = (
@@ -28,11 +27,10 @@ _ONLY_INFORM = (
 
 
 def main(arguments: list[str]) -> int:
+    """Runs one job or a sweep, or answers one of Hydra's flags."""
     # Started before anything else, since loading MLflow is the longest part of a small run.
-    likely = "tracking=none" not in arguments and not any(
-        one.partition("=")[0] in _ONLY_INFORM for one in arguments
-    )
-    mirrors = [Mirror(warns=True)] if likely else []
+    only_informs = any(one.partition("=")[0] in _ONLY_INFORM for one in arguments)
+    mirrors = [] if only_informs or "tracking=none" in arguments else [Mirror(warns=True)]
     try:
         return _run(arguments, mirrors)
     except UsageError:
@@ -46,13 +44,19 @@ def main(arguments: list[str]) -> int:
 
 def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
     from prexp.config.composer import Composer, get_args_parser
+    from prexp.config.printing import config_text
     from prexp.config.specs import Study
     from prexp.runner.stores import store_of
     from prexp.store.outputs import Outputs
 
     parser = get_args_parser()
-    parser.prog, parser.error = "prexp", _refuse  # type: ignore[method-assign]
+    parser.prog = "prexp"
+    parser.error = _refuse  # type: ignore[method-assign]
     args = parser.parse_intermixed_args(arguments)
+    if args.experimental_rerun:
+        raise UsageError("--experimental-rerun is not supported. Use prexp reproduce RUN.")
+    if (args.package or args.resolve) and not (args.cfg or args.help or args.info):
+        raise UsageError("--package and --resolve are for printing the config. Add --cfg job.")
     composer = Composer(
         [folder for folder in (args.config_dir, args.config_path) if folder], args.config_name
     )
@@ -61,11 +65,12 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
         composer.inform(args, study.first_groups)
         return 0
     if args.cfg:
-        _show_config(study, args)
+        print(config_text(study, args.cfg, args.package, args.resolve), end="")
         return 0
     specs = study.specs()
     if address := store_of(specs):
-        mirrors[:] = mirrors or [Mirror(warns=True)]
+        if not mirrors:
+            mirrors.append(Mirror(warns=True))
         mirrors[0].open(address.uri, Outputs.here().root)
 
     from prexp.reports import terminal
@@ -96,50 +101,32 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
     return int(any(job.record.status != "FINISHED" for job in invocation.jobs))
 
 
-def _refuse(message: str) -> Any:
+def _refuse(message: str) -> NoReturn:
     raise UsageError(f"{message}. See prexp --help.")
-
-
-def _show_config(study: "Study", args: Any) -> None:
-    """That of the first job."""
-    from omegaconf import OmegaConf
-
-    from prexp.config.resolving import resolved, without_secrets
-
-    config = study.configs()[0][0]
-    config = resolved(config)[1] if args.resolve else without_secrets(config)
-    shown = {} if args.cfg == "hydra" else config
-    if args.cfg != "job":
-        shown = {"hydra": OmegaConf.to_container(study.composed.whole.hydra), **shown}
-    for part in args.package.split(".") if args.package not in (None, "_global_") else ():
-        if not isinstance(shown, dict) or part not in shown:
-            raise UsageError(
-                f"The config has no package '{args.package}'. Leave out --package to see all of it."
-            )
-        shown = shown[part]
-    print(OmegaConf.to_yaml(shown) if isinstance(shown, dict | list) else f"{shown}\n", end="")
 
 
 def _directions(invocation: "Invocation") -> list[str]:
     from prexp.tracking.address import runs_page
 
     assert invocation.folder is not None
-    folder, address, verdict = nearby(invocation.folder), invocation.address, invocation.verdict
-    lines = [f"Resumed: {counted(invocation.reused, 'job')} finished earlier, and skipped."] * bool(
-        invocation.reused
-    )
+    folder = nearby(invocation.folder)
+    address, verdict = invocation.address, invocation.verdict
+    lines = []
+    if invocation.reused:
+        lines.append(f"Resumed: {counted(invocation.reused, 'job')} finished earlier, and skipped.")
     lines += [f"Results: {folder}/results.csv", f"Report:  {folder}/report.html"]
     if len(verdict.contests) == 1:
         best = verdict.contests[0].standings[0].record
         run_id = invocation.run_ids.get(best.id, best.id)[:8]
-        lines.append(
-            f"Use it:  prexp predict {run_id} NEW_DATA -o OUT.csv"
-            + f"   ({best.name})" * (len(verdict.records) > 1)
-        )
+        which = f"   ({best.name})" if len(verdict.records) > 1 else ""
+        lines.append(f"Use it:  prexp predict {run_id} NEW_DATA -o OUT.csv{which}")
     if address and invocation.run_ids:
         given = invocation.specs[0].recorded["tracking"].get("uri")
         experiment = next(iter(invocation.experiment_ids.values()), None)
-        page = address.is_server and experiment and runs_page(address.uri, experiment)
-        command = f"prexp ui tracking.uri={shlex.quote(given)}" if given else "prexp ui"
-        lines.append(f"MLflow:  {page or command}")
+        if address.is_server and experiment:
+            lines.append(f"MLflow:  {runs_page(address.uri, experiment)}")
+        elif given:
+            lines.append(f"MLflow:  prexp ui tracking.uri={shlex.quote(given)}")
+        else:
+            lines.append("MLflow:  prexp ui")
     return lines

@@ -1,5 +1,6 @@
 """Sets keys in a composed config, and knows which keys a config can have."""
 
+from collections.abc import Callable
 from typing import Any, get_args, get_origin
 
 from prexp.core import schema
@@ -7,80 +8,131 @@ from prexp.core.errors import suggestion
 from prexp.core.record import flattened
 
 GRID = "selection.grid"
+_TAGS = ("source", "method")  # the keys that say which kind of section this is
+
+# Why a part, given as its config, has no parameter of this name; None if it has.
+ParameterCheck = Callable[[dict[str, Any], str], str | None]
 
 
-def objection(config: dict[str, Any], key: str, adding: bool) -> str | None:
-    """Why this config cannot have the key. An estimator's parameter that its YAML lacks needs `adding`."""
-    node: Any = config
+def objection(
+    config: dict[str, Any], key: str, adding: bool, ask_part: ParameterCheck | None = None
+) -> str | None:
+    """Why this config cannot have the key. A part's parameter that it lacks needs `adding` or `ask_part`."""
+    node: object = config
     section: type[schema.Section] | None = schema.JobConfig
-    parts = key.split(".")
-    for depth, part in enumerate(parts):
-        owner = ".".join(parts[:depth])
+    names = key.split(".")
+    for depth, name in enumerate(names):
+        owner = ".".join(names[:depth])
         if owner in schema.LEARNER_GROUPS and node is None:
             example = "kmeans" if owner == "clusterer" else "knn"
             return f"this job has no {owner}. Choose one, as in {owner}={example}."
         if owner == GRID:
             return None
-        node = dict(enumerate(node)) if isinstance(node, list) else node if isinstance(node, dict) else {}
-        present = {str(name): value for name, value in node.items()}
+        present = _children(node)
         fields = section.model_fields if section else {}
-        is_open = section is None or "_target_" in present
-        if part not in present and part not in fields:
+        if name not in present and name not in fields:
+            if isinstance(node, list):
+                return f"{owner} is a list of {len(node)}. Give a position from 0, or the whole list."
+            is_open = section is None or "_target_" in present
             if adding and is_open:
                 return None
+            if ask_part and "_target_" in present:
+                return ask_part(present, name)
             if owner == "selection" and present.get("method") == "none":
                 return "it is for nested selection. Add selection=nested."
-            valid = [name for name in {**present, **fields} if name not in ("_target_", "method", "source")]
-            if owner == "dataset" and part in schema.FileData.model_fields:
+            if owner == "dataset" and not is_open and name in schema.FileData.model_fields:
                 return "it is a key of dataset=file. Add dataset=file."
-            more = f" To set a parameter that is not among them, write +{key}." if is_open else ""
-            return f"there is no such key. {suggestion(part, valid) if valid else ''}{more}"
-        node = present.get(part)
-        section = _section(fields[part].annotation, node) if part in fields else None
+            return _no_such_key(key, name, [*present, *fields], is_open)
+        node = present.get(name)
+        section = _section(fields[name].annotation, node) if name in fields else None
     return None
 
 
-def _section(annotation: Any, node: Any) -> type[schema.Section] | None:
+def _no_such_key(key: str, name: str, names: list[str], is_open: bool) -> str:
+    valid = [one for one in dict.fromkeys(names) if one not in (*_TAGS, "part") and not one.startswith("_")]
+    sentences = ["there is no such key."]
+    if valid:
+        sentences.append(suggestion(name, valid))
+    if is_open:
+        sentences.append(f"To set a parameter that is not among them, write +{key}.")
+    return " ".join(sentences)
+
+
+def _children(node: object) -> dict[str, Any]:
+    if isinstance(node, list):
+        return {str(position): item for position, item in enumerate(node)}
+    if isinstance(node, dict):
+        return {str(name): item for name, item in node.items()}
+    return {}
+
+
+def _section(annotation: object, node: object) -> type[schema.Section] | None:
     """The model that describes the node, of those that its field allows."""
-    for model in () if get_origin(annotation) is dict else (annotation, *get_args(annotation)):
+    if get_origin(annotation) is dict:
+        return None
+    present = _children(node)
+    if "_target_" in present:
+        present |= dict.fromkeys(_TAGS, "own")
+    for model in (annotation, *get_args(annotation)):
         if isinstance(model, type) and issubclass(model, schema.Section):
-            tags = [
-                name
-                for name in ("source", "method")
-                if name in model.model_fields and model.model_fields[name].is_required()
-            ]
-            if all(
-                isinstance(node, dict) and node.get(tag) in get_args(model.model_fields[tag].annotation)
-                for tag in tags
-            ):
+            fields = model.model_fields
+            tags = [tag for tag in _TAGS if tag in fields and fields[tag].is_required()]
+            if all(present.get(tag) in get_args(fields[tag].annotation) for tag in tags):
                 return model
     return None
 
 
-def assign(config: dict[str, Any], key: str, value: Any, delete: bool = False) -> None:
+def value_at(config: dict[str, Any], key: str) -> Any:
+    """None where the config lacks the key."""
+    node: object = config
+    for name in _path(key):
+        node = _children(node).get(name)
+    return node
+
+
+def assign(config: dict[str, Any], key: str, value: object, delete: bool = False) -> None:
     """A mapping is merged into a mapping, as Hydra does. A grid is kept flat, with dotted keys."""
-    *path, last = (
-        [*GRID.split("."), key.removeprefix(f"{GRID}.")] if key.startswith(f"{GRID}.") else key.split(".")
-    )
-    node: Any = config
-    for part in path:
-        if isinstance(node, dict) and not isinstance(node.get(part), dict | list):
-            node[part] = {}
-        node = node[int(part) if isinstance(node, list) else part]
-    place: Any = int(last) if isinstance(node, list) else last
+    owner, place = _owner(config, key)
+    present = value_at(config, key)
     if delete:
-        node.pop(place) if isinstance(node, list) else node.pop(place, None)
-    elif isinstance(node, dict):
-        _merge(node, place, value)
+        if str(place) in _children(owner):
+            del owner[place]
+    elif isinstance(value, dict) and isinstance(present, dict):
+        merge(present, value)
     else:
-        node[place] = value
-    if key.startswith(GRID) and isinstance(grid := config["selection"].get("grid"), dict):
+        owner[place] = value
+    if key.startswith("selection") and isinstance(grid := value_at(config, GRID), dict):
         config["selection"]["grid"] = flattened(grid)
 
 
-def _merge(node: dict[str, Any], name: str, value: Any) -> None:
-    if isinstance(value, dict) and isinstance(node.get(name), dict):
-        for inner, item in value.items():
-            _merge(node[name], inner, item)
-    else:
-        node[name] = value
+def put(config: dict[str, Any], key: str, value: object) -> None:
+    """Sets the key, and keeps nothing of its former value."""
+    owner, place = _owner(config, key)
+    owner[place] = value
+
+
+def merge(node: dict[str, Any], other: dict[str, Any]) -> None:
+    """Adds the other's keys to the node, at every depth."""
+    for name, value in other.items():
+        if isinstance(value, dict) and isinstance(node.get(name), dict):
+            merge(node[name], value)
+        else:
+            node[name] = value
+
+
+def _path(key: str) -> list[str]:
+    if key.startswith(f"{GRID}."):
+        return [*GRID.split("."), key.removeprefix(f"{GRID}.")]
+    return key.split(".")
+
+
+def _owner(config: dict[str, Any], key: str) -> tuple[Any, str | int]:
+    """The mapping or list that holds the key, made if need be, and the key's place in it."""
+    *path, last = _path(key)
+    node: Any = config
+    for name in path:
+        place = int(name) if isinstance(node, list) else name
+        if not isinstance(_children(node).get(name), dict | list):
+            node[place] = {}
+        node = node[place]
+    return node, int(last) if isinstance(node, list) else last

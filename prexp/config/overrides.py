@@ -4,23 +4,29 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, QuotedString
 from hydra.errors import HydraException
 
+from prexp.config.hydra_internals import LOCK
 from prexp.core import limits, secrets
 from prexp.core.errors import UsageError
 
+FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 _ONE_TEXT = (
     r"dataset\.(path|test_path|name|group|group_pattern|sheet|date_format|delimiter|decimal|sequence|time)"
-    r"|metric\.positive|tracking\.(uri|experiment)|hydra\.(run|sweep)\.dir"
+    r"|metric\.positive|tracking\.(uri|experiment)|" + "|".join(map(re.escape, FOLDER_KEYS))
 )
 _TEXTS = r"dataset\.(target|drop|text|gaps|roles\.\w+)|cost\.labels"
 _CALL = re.compile(r"(range|choice|glob|sort|shuffle|tag|interval|int|float|str|bool)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*""")
 _PLAIN = re.compile(r"[-+.\w]+", re.ASCII)
 _CLOSERS = {"[": "]", "{": "}", "(": ")"}
+_ESCAPE = re.compile(r"\\([\\()\[\]{}:=, \t])")
+# In a Windows path or a regular expression, the other backslashes are meant.
+_ESCAPE_IN_TEXT = re.compile(r"\\([, ])")
 
 
 def is_text_key(key: str) -> bool:
@@ -30,107 +36,138 @@ def is_text_key(key: str) -> bool:
 
 @dataclass(frozen=True)
 class Override:
+    """One `key=value` word. A sweep has several values."""
+
     key: str
     prefix: str  # "", "+", "++" or "~"
     values: tuple[Any, ...]
     is_sweep: bool
-    text: str
+    text: str  # as it was typed, but for its secrets
+
+
+class Setting(NamedTuple):
+    """An override, with the one of its values that a job gets."""
+
+    override: Override
+    value: Any
+
+    @property
+    def key(self) -> str:
+        return self.override.key
 
 
 def parse(text: str, multirun: bool, options_of: Callable[[str], list[str]]) -> Override:
     """`options_of` gives the options of a config group, for `glob(...)`."""
+    shown = secrets.masked_argument(text)
     match = re.fullmatch(r"(?s)(\+\+|\+|~|)([^=\s]+)(?:=(.*))?", text)
     if not match or (match[3] is None and match[1] != "~"):
-        raise UsageError(f"'{text}' is not an override. Write key=value, with no spaces around the =.")
-    prefix, key, value = match[1], match[2], match[3] or ""
-    secrets.remember_password(value)
-    if secrets.is_secret_key(key) and "${" not in value:
-        secrets.remember(value)
-    texts: dict[str, str] = {}
+        raise UsageError(f"'{shown}' is not an override. Write key=value, with no spaces around the =.")
+    prefix, key, value = match.groups()
+    if value is None:
+        return Override(key, prefix, (None,), False, shown)
+    words = _Words(key)
     try:
-        parsed = OverridesParser.create().parse_override(f"key={_masked(key, value, multirun, texts)}")
+        with LOCK:
+            parsed = OverridesParser.create().parse_override(f"key={words.for_value(value, multirun)}")
     except (HydraException, ValueError) as error:
-        raise UsageError(
-            f"'{text}' cannot be read. Check its brackets and quotes: {str(error).splitlines()[0]}"
-        ) from error
+        cause = f": {str(error).splitlines()[0]}" if shown == text else "."
+        raise UsageError(f"'{shown}' cannot be read. Check its brackets and quotes{cause}") from None
     if parsed.is_interval_sweep():
         raise UsageError(
-            f"{text}: an interval is no list of values. Use range(start,stop,step), or list them."
+            f"{shown}: an interval is no list of values. Use range(start,stop,step), or list them."
         )
-    if not parsed.is_sweep_override():
-        found = [parsed.value()]
-    elif parsed.is_discrete_sweep() and hasattr(parsed._value, "filter"):
-        found = parsed._value.filter(options_of(key))  # type: ignore[union-attr]
+    found: list[Any]
+    if isinstance(pattern := parsed.value(), Glob):
+        found = pattern.filter(options_of(key))
+    elif parsed.is_sweep_override():
+        found = list(islice(parsed.sweep_iterator(), limits.JOBS + 1))
     else:
-        found = [parsed._convert_value(one) for one in islice(parsed.sweep_iterator(), limits.JOBS + 1)]
+        found = [parsed.value()]
     if not found:
-        raise UsageError(f"{text} gives no value. Check its range or pattern.")
-    return Override(
-        key, prefix, tuple(_unmasked(one, texts) for one in found), parsed.is_sweep_override(), text
-    )
+        raise UsageError(f"{shown} gives no value. Check its range or pattern.")
+    values = tuple(map(words.restored, found))
+    for one in values:
+        if isinstance(one, str):
+            secrets.remember_password(one)
+    return Override(key, prefix, values, parsed.is_sweep_override(), shown)
 
 
-def _masked(key: str, value: str, multirun: bool, texts: dict[str, str]) -> str:
-    """The value with a plain word in the place of each piece of text, which goes to `texts`."""
-    as_text, single = is_text_key(key), bool(re.fullmatch(_ONE_TEXT, key))
+class _Words:
+    """Gives Hydra's parser a plain word in the place of each piece of text, and puts the text back."""
 
-    def word(text: str) -> str:
-        texts[f"_text{len(texts)}_"] = text
-        return f"_text{len(texts) - 1}_"
+    def __init__(self, key: str) -> None:
+        self._is_text = is_text_key(key)
+        self._is_one_text = bool(re.fullmatch(_ONE_TEXT, key))
+        self._escape = _ESCAPE_IN_TEXT if self._is_text else _ESCAPE
+        self._texts: dict[str, str] = {}
 
-    def element(text: str, depth: int) -> str:
-        text = text.strip() or text
-        if _QUOTED.fullmatch(text) or (_CALL.fullmatch(text) and not depth) or (text == "null" and not depth):
-            return text
-        inside = _pieces(text[1:-1]) if _CLOSERS.get(text[:1]) == text[-1:] else None
-        if inside is not None and text[0] == "[" and not (single or (as_text and depth)):
-            return f"[{','.join(element(item, depth + 1) for item in inside if item.strip())}]"
-        if inside is not None and text[0] == "{" and not as_text:
-            pairs = [item.partition(":") for item in inside if item.strip()]
-            return (
-                "{"
-                + ",".join(
-                    word(name.strip().strip("'\"")) + ":" + element(item, depth + 1)
-                    for name, _, item in pairs
-                )
-                + "}"
-            )
-        if text[:1] in ("[", "{") and not as_text:
+    def for_value(self, value: str, multirun: bool) -> str:
+        choices = self._pieces(value)
+        if choices is None and value.startswith("[") and not self._is_one_text:
             raise ValueError("a bracket is not closed")
-        return text if _PLAIN.fullmatch(text) and not as_text else word(text.replace("\\ ", " "))
+        # A comma in a password divides no sweep.
+        is_address = value.count("://") == 1 and secrets.without_password(value) != value
+        if choices is None or not all(choices) or is_address or (self._is_one_text and not multirun):
+            choices = [value]
+        return ",".join(self._element(choice, is_nested=False) for choice in choices)
 
-    choices = _pieces(value)
-    if choices is None and value[:1] == "[" and not single:
-        raise ValueError("a bracket is not closed")
-    whole = choices is None or not all(choices) or (single and not multirun)
-    return ",".join(element(choice, 0) for choice in ([value] if whole else choices or ()))
+    def restored(self, value: object) -> object:
+        if isinstance(value, list):
+            return [self.restored(item) for item in value]
+        if isinstance(value, dict):
+            return {self.restored(key): self.restored(item) for key, item in value.items()}
+        if isinstance(value, QuotedString):
+            return value.text
+        return self._texts.get(value, value) if isinstance(value, str) else value
 
+    def _word(self, text: str) -> str:
+        word = f"_text{len(self._texts)}_"
+        self._texts[word] = text
+        return word
 
-def _pieces(text: str) -> list[str] | None:
-    """Divided at the commas outside brackets and quotes. None where the brackets do not pair up."""
-    pieces, open_ones, start, place = [], [], 0, 0
-    while place < len(text):
-        begins = place == 0 or text[place - 1] in "[{(,:"
-        if begins and (quoted := _QUOTED.match(text, place)):
-            place = quoted.end()
-            continue
-        sign = text[place]
-        if sign in _CLOSERS:
-            open_ones.append(_CLOSERS[sign])
-        elif sign in "]})":
-            if not open_ones:
-                return None
-            open_ones.pop()  # of any shape, since labels such as (0,5] are real
-        elif sign == "," and not open_ones:
-            pieces.append(text[start:place])
-            start = place + 1
-        place += 1
-    return None if open_ones else [*pieces, text[start:]]
+    def _element(self, text: str, is_nested: bool) -> str:
+        if not text.endswith("\\ "):
+            text = text.strip() or text
+        if _QUOTED.fullmatch(text) or (not is_nested and (text == "null" or _CALL.fullmatch(text))):
+            return text
+        inside = self._pieces(text[1:-1]) if _CLOSERS.get(text[:1]) == text[-1:] else None
+        if inside is not None:
+            items = [item for item in inside if item.strip()]
+            may_be_list = not self._is_one_text and not (self._is_text and is_nested)
+            if text[0] == "[" and may_be_list:
+                return f"[{','.join(self._element(item, is_nested=True) for item in items)}]"
+            if text[0] == "{" and not self._is_text:
+                return f"{{{','.join(map(self._pair, items))}}}"
+        if not self._is_text:
+            if text.startswith(("[", "{")):
+                raise ValueError("a bracket is not closed")
+            if _PLAIN.fullmatch(text):
+                return text
+        return self._word(self._escape.sub(r"\1", text))
 
+    def _pair(self, text: str) -> str:
+        name, _, value = text.partition(":")
+        word = self._word(name.strip().strip("'\""))
+        return f"{word}:{self._element(value, is_nested=True)}"
 
-def _unmasked(value: Any, texts: dict[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_unmasked(item, texts) for item in value]
-    if isinstance(value, dict):
-        return {_unmasked(key, texts): _unmasked(item, texts) for key, item in value.items()}
-    return texts.get(value, value) if isinstance(value, str) else value
+    def _pieces(self, text: str) -> list[str] | None:
+        """Divided at the commas outside brackets and quotes. None where the brackets do not pair up."""
+        pieces = []
+        depth = start = place = 0
+        while place < len(text):
+            begins = place == 0 or text[place - 1] in "[{(,:"
+            whole = (begins and _QUOTED.match(text, place)) or self._escape.match(text, place)
+            if whole:
+                place = whole.end()
+                continue
+            if text[place] in _CLOSERS:
+                depth += 1
+            elif text[place] in _CLOSERS.values():  # of any shape, since labels such as (0,5] are real
+                depth -= 1
+                if depth < 0:
+                    return None
+            elif text[place] == "," and depth == 0:
+                pieces.append(text[start:place])
+                start = place + 1
+            place += 1
+        return None if depth else [*pieces, text[start:]]

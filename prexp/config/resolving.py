@@ -1,129 +1,159 @@
-"""Resolves interpolations, and checks the result against the schema."""
+"""Resolves interpolations, and keeps secrets out of the config that is recorded."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
-from omegaconf import OmegaConf
+from omegaconf import Container, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import ValidationError
+from omegaconf.resolvers import oc
 
+from prexp.config.hydra_internals import hydra_globals
 from prexp.config.overrides import is_text_key
-from prexp.core import schema, secrets
+from prexp.core import secrets
 from prexp.core.errors import UsageError
 from prexp.core.record import flattened
 
+Config = dict[str, Any]
 
-def resolved(config: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+
+def resolved(config: Config) -> tuple[Config, Config]:
     """The config to run, and the one to record, which still takes from the environment what this does."""
+    written = with_text_escaped(mapped(_admitted, config))
+    if "${" not in repr(written):
+        return written, without_secrets(written)
+    variables: list[str] = []
+
+    def noted(name: str, *default: object) -> str | None:
+        variables.append(name)
+        return read_variable(name, *default)
+
+    with explaining_interpolations(), hydra_globals({"oc.env": noted}):
+        real, recorded = _resolved(written, OmegaConf.create(written), variables)
+    _hide_file_names(real, recorded)
+    return real, without_secrets(recorded)
+
+
+def read_variable(name: str, *default: object) -> str | None:
+    """The resolver `oc.env`, which is where a value of the environment enters a config."""
+    secrets.remember_variable(name)
+    return oc.env(name, *default)
+
+
+def without_secrets(config: Config) -> Config:
+    """With its passwords masked."""
+
+    def masked(key: str, value: object) -> object:
+        if _is_secret(key, value):
+            return secrets.MASK
+        return secrets.without_password(value) if isinstance(value, str) else value
+
+    return mapped(masked, config)
+
+
+def escaped(text: str) -> str:
+    """The text as a config must hold it, so that nothing in it is taken for an interpolation."""
+    return re.sub(r"(\\*)\$\{", lambda sign: sign[1] + sign[1] + "\\${", text)
+
+
+def with_text_escaped(config: Config) -> Config:
+    """In a user's text, ${x} is only an interpolation if there is such a key or it calls a resolver."""
     known = flattened(config)
 
-    def escaped(key: str, text: str) -> str:
-        if text == "???":
-            raise UsageError(f"{key} has no value. Give it one, as in {key}=...")
-        for name in re.findall(r"oc\.env:\s*['\"]?(\w+)", text):
-            secrets.remember_variable(name)
-        secrets.remember_password(text)
-        if not is_text_key(key):
-            return text
-        # In a user's text, ${x} is only an interpolation if there is such a key or it calls a resolver.
-        return re.sub(
-            r"(?<!\\)\$\{(?=([^}]*)(\}?))",
-            lambda sign: (
-                "${" if sign[2] and (":" in sign[1] or sign[1] in known or sign[1][:1] == ".") else "\\${"
-            ),
-            text,
-        )
+    def opening(sign: re.Match[str]) -> str:
+        name, is_closed = sign[1], bool(sign[2])
+        if is_closed and (":" in name or name in known or name.startswith((".", "hydra."))):
+            return "${"
+        return "\\${"
 
-    written = real = _mapped(escaped, config)
-    if "${" in repr(written):
-        try:
-            real = OmegaConf.to_container(OmegaConf.create(written), resolve=True)
-        except OmegaConfBaseException as error:
-            cause = str(error).splitlines()[0].rpartition("interpolation: ")[2]
-            raise UsageError(
-                f"{error.full_key}: {cause}. Set what it refers to, or write a literal ${{ as \\${{."
-            ) from error
-    return real, _public(written, real, "")
+    def text(key: str, value: object) -> object:
+        if isinstance(value, str) and "${" in value and is_text_key(key):
+            return re.sub(r"(?<!\\)\$\{(?=([^}]*)(\}?))", opening, value)
+        return value
+
+    return mapped(text, config)
 
 
-def without_secrets(setting: dict[str, Any]) -> dict[str, Any]:
-    return _mapped(
-        lambda key, text: secrets.MASK if secrets.is_secret_key(key) else secrets.without_password(text),
-        setting,
-    )
-
-
-def _mapped(change: Callable[[str, str], str], value: Any, key: str = "") -> Any:
+def mapped(change: Callable[[str, object], object], value: object, key: str = "") -> Any:
+    """A copy in which each plain value is changed. `change` also gets its key, less any list positions."""
     if isinstance(value, dict):
-        return {name: _mapped(change, item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+        return {name: mapped(change, item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
     if isinstance(value, list):
-        return [_mapped(change, item, key) for item in value]
-    return change(key, value) if isinstance(value, str) else value
+        return [mapped(change, item, key) for item in value]
+    return change(key, value)
 
 
-def _public(written: Any, real: Any, key: str) -> Any:
-    if isinstance(written, dict):
-        return {name: _public(item, real[name], name) for name, item in written.items()}
-    if isinstance(written, list):
-        return [_public(*pair, key) for pair in zip(written, real, strict=True)]
-    if not isinstance(written, str):
-        return written
-    if "${" in written:
-        hidden = "oc.env" in written or secrets.redacted(str(real)) != str(real)
-        return (
-            secrets.without_password(written)
-            if hidden
-            else real.replace("${", "\\${")
-            if isinstance(real, str)
-            else real
-        )
-    if secrets.is_secret_key(key):
-        secrets.remember(written)
-        return secrets.MASK
-    return secrets.without_password(written)
-
-
-def checked(config: dict[str, Any]) -> schema.JobConfig:
+@contextmanager
+def explaining_interpolations(key: str | None = None) -> Iterator[None]:
+    """Turns OmegaConf's errors into one message, on the given key or else on the one that OmegaConf names."""
     try:
-        return schema.JobConfig.model_validate(config)
-    except ValidationError as error:
-        raise UsageError(_message(error, config)) from None
+        yield
+    except OmegaConfBaseException as error:
+        cause = str(error).splitlines()[0].rpartition("interpolation: ")[2]
+        raise UsageError(
+            f"{key or error.full_key}: {cause}. Set what it refers to, or write a literal ${{ as \\${{."
+        ) from error
 
 
-def _message(error: ValidationError, config: dict[str, Any]) -> str:
-    problems = error.errors()
-    first = problems[0]
-    # A location also names the members of unions, which are no keys.
-    node: Any = config
-    path = []
-    for part in first["loc"]:
-        if isinstance(node, dict) and (
-            part in node or (first["type"] == "missing" and part == first["loc"][-1])
-        ):
-            path.append(str(part))
-            node = node.get(part)
-    key, cause = ".".join(path), first.get("ctx", {}).get("error")
-    if isinstance(cause, schema.UnknownKey):
-        return f"{key}.{cause.key}: {cause}".lstrip(".")
-    if cause is not None:
-        return f"{key}: {cause}.".lstrip(": ")
-    if first["type"] == "missing":
-        return f"{key} has no value. Give it one, or choose an option of its group."
-    if first["type"] == "union_tag_not_found":
-        example = "file" if key == "dataset" else "kfold" if "splitter" in key else "none"
-        tag = first["ctx"]["discriminator"]
-        return f"{key} lacks the key {tag}. Begin its file with `defaults: [{example}, _self_]`."
-    wishes = dict.fromkeys(
-        one["msg"].removeprefix("Input should be ")
-        for one in problems
-        if one["loc"][: len(path)] == first["loc"][: len(path)]
-    )
-    wish = " or ".join(list(wishes)[:3])
-    opening = "it should be " if first["msg"].startswith("Input should be") else ""
-    return f"{key}={_short(node)}: {opening}{wish}."
+def _admitted(key: str, value: object) -> object:
+    if value == "???":
+        raise UsageError(f"{key} has no value. Give it one, as in {key}=...")
+    if _is_secret(key, value):
+        secrets.remember(str(value))
+    elif isinstance(value, str):
+        secrets.remember_password(value)
+    return value
 
 
-def _short(value: Any) -> str:
-    text = "null" if value is None else str(value)
-    return text if len(text) < 80 else text[:77] + "..."
+def _is_secret(key: str, value: object) -> bool:
+    if isinstance(value, str):
+        return secrets.is_secret_key(key) and "${" not in value
+    return type(value) in (int, float) and key.lower().endswith("password")
+
+
+def _resolved(written: Config | list[Any], node: Any, variables: list[str]) -> tuple[Any, Any]:
+    """The real and the recorded form. The resolver adds to `variables` each one that it reads."""
+    real: Any = written.copy()
+    recorded: Any = written.copy()
+    for place, item in written.items() if isinstance(written, dict) else enumerate(written):
+        if isinstance(item, dict | list):
+            real[place], recorded[place] = _resolved(item, node[place], variables)
+        elif isinstance(item, str) and "${" in item:
+            variables.clear()
+            value = node[place]
+            if isinstance(value, Container):
+                value = OmegaConf.to_container(value, resolve=True)
+            real[place] = value
+            if not variables and not _holds_password(value):
+                recorded[place] = mapped(lambda _, one: escaped(one) if isinstance(one, str) else one, value)
+    return real, recorded
+
+
+def _holds_password(value: object) -> bool:
+    passwords = [secret for secret, shown_as in secrets.known().items() if shown_as == secrets.MASK]
+    text = str(value)
+    return text in passwords or secrets.redacted(text).count(secrets.MASK) > text.count(secrets.MASK)
+
+
+def _hide_file_names(real: Config, recorded: Config) -> None:
+    """A file that the environment names is known by that variable, and not by its own name."""
+    dataset, public = real.get("dataset"), recorded.get("dataset")
+    if not isinstance(dataset, dict) or not isinstance(public, dict):
+        return
+    for key in ("path", "test_path"):
+        path, written = dataset.get(key), public.get(key)
+        if not isinstance(path, str) or not isinstance(written, str) or written == escaped(path):
+            continue
+        file = PurePath(path)
+        variables = re.findall(r"oc\.env:\s*['\"]?(\w+)", written)
+        is_default = bool(variables) and not any(name in os.environ for name in variables)
+        if is_default or re.split(r"[/\\]", written.rstrip("/\\"))[-1] == file.name:
+            continue
+        secrets.remember(file.name, written)
+        if "." in file.stem:  # the file inside a compressed one
+            secrets.remember(file.stem, written)
+        if key == "path" and dataset.get("source") == "file" and dataset.get("name") is None:
+            dataset["name"] = public["name"] = variables[-1] if variables else "data"

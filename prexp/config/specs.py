@@ -1,31 +1,30 @@
 """From overrides to the config of every job."""
 
-import math
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
-from pathlib import Path
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from prexp.config import keys
-from prexp.config.composer import INNER_SPLITTER, Composed, Composer
-from prexp.config.overrides import Override, parse
-from prexp.config.resolving import checked, resolved, without_secrets
-from prexp.core import limits, schema
-from prexp.core.errors import UsageError, listing
-from prexp.core.record import Candidate, flattened
-
-SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "decision", "calibration")
-_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
+from prexp.config import hydra_keys, python_parts
+from prexp.config.composer import Composed, Composer
+from prexp.config.drafting import Draft, Drafter
+from prexp.config.grids import SELECTABLE, expand_grid
+from prexp.config.hydra_jobs import HydraJob, Occasion, job_environment
+from prexp.config.named_code import objects_in
+from prexp.config.overrides import Setting
+from prexp.config.resolving import resolved, without_secrets
+from prexp.config.sweeping import Sweep
+from prexp.config.validating import checked
+from prexp.core import schema, secrets
+from prexp.core.errors import UsageError
+from prexp.core.record import Candidate
+from prexp.core.settings import shown
+from prexp.store.outputs import new_sweep_id
 
 
 @dataclass
 class Spec:
-    """One job. `recorded` and `candidates` hold no secret; `config` and `grid` are what runs."""
+    """One job. `recorded`, `varied` and `candidates` hold no secret; `config` and `grid` are what runs."""
 
     config: schema.JobConfig
     recorded: dict[str, Any]
@@ -33,6 +32,8 @@ class Spec:
     varied: dict[str, Any]
     candidates: list[Candidate] = field(default_factory=list)
     grid: list[tuple[dict[str, Any], schema.JobConfig]] = field(default_factory=list)
+    # For `Builder`: the Python objects that no config can make, by the digests that stand for them.
+    given: Mapping[str, object] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -42,204 +43,129 @@ class Spec:
         varied: dict[str, Any],
         candidates: Sequence[Candidate],
     ) -> "Spec":
+        """Resolves and checks a config, which may be one that was recorded."""
         real, recorded = resolved(config)
-        spec = cls(checked(real), recorded, choices, without_secrets(varied))
+        spec = cls(checked(real, recorded), recorded, choices, without_secrets(varied))
         for candidate in candidates:
             real, recorded = resolved(config | candidate.config)
-            spec.grid.append((candidate.setting, checked(real)))
+            setting = without_secrets(candidate.setting)
+            spec.grid.append((setting, checked(real, recorded)))
             sections = {name: recorded[name] for name in SELECTABLE if name in recorded}
-            spec.candidates.append(Candidate(setting=candidate.setting, config=sections))
+            spec.candidates.append(Candidate(setting=setting, config=sections))
         return spec
 
+    @property
+    def objects(self) -> list[str]:
+        """The keys whose values came from Python, and cannot be made again from the record."""
+        configs = [self.recorded, *(candidate.config for candidate in self.candidates)]
+        return list(dict.fromkeys(key for config in configs for key in objects_in(config)))
 
-class Setting(NamedTuple):
-    override: Override
-    value: Any
+
+class Unchecked(NamedTuple):
+    """A job as `Spec.of` takes it. Only what this invocation alone can resolve has been resolved."""
+
+    config: dict[str, Any]
+    choices: dict[str, str]
+    varied: dict[str, Any]
+    candidates: list[Candidate]
 
 
 class Study:
-    """All that one invocation asks for."""
+    """All that one invocation asks for. `parts` are Python objects, by the keywords of `prexp.run`."""
 
-    def __init__(self, composer: Composer, arguments: Sequence[str], multirun: bool) -> None:
-        self.composer, self.multirun = composer, multirun
-        own = [text for text in arguments if not _is_for_hydra(text)]
-        composer.hydra_overrides = [text for text in arguments if _is_for_hydra(text)]
-        overrides = [self._parse(text) for text in own]
-        self._folders = {one.key: one.values[0] for one in overrides if one.key in _FOLDERS}
-        self._overrides = [one for one in overrides if one.key not in _FOLDERS]
-        self.first_groups = self._groups([Setting(one, one.values[0]) for one in self._overrides])
-        self._objections: dict[str, str | None] = {}
+    def __init__(
+        self,
+        composer: Composer,
+        arguments: Sequence[str],
+        multirun: bool,
+        parts: Mapping[str, object] | None = None,
+    ) -> None:
+        self.composer = composer
+        self.id = new_sweep_id()
+        self.given: dict[str, object] = {}
+        self._sweep = Sweep(
+            composer, arguments, python_parts.overrides_for(parts or {}, self.given), multirun
+        )
+        self.first_groups = self._sweep.first_groups
+
+    @property
+    def multirun(self) -> bool:
+        """Whether it is a sweep. A config file may make it one, which is known once it is composed."""
+        return self._sweep.multirun
 
     @property
     def composed(self) -> Composed:
+        """The first job's groups."""
         return self.composer.compose(self.first_groups)
 
-    def configs(self) -> list[tuple[dict[str, Any], dict[str, str], dict[str, Any], list[Candidate]]]:
+    def configs(self) -> list[Unchecked]:
         """For each job: its unresolved config, its groups' options, what varies, and its candidates."""
-        jobs: dict[str, Any] = {}
-        for settings in self._combinations():
-            config, choices, applied = self._build(settings)
-            varied = {one.override.key: one.value for one in applied if len(one.override.values) > 1}
-            candidates = self._candidates(config, settings)
-            varied |= {
-                one.override.key: one.value
-                for one in settings
-                if candidates and len(one.override.values) > 1 and one.override.key.startswith(SELECTABLE)
-            }
-            # A key that only some classifiers have must not repeat the jobs of the others.
-            jobs.setdefault(repr(varied), (config, choices, varied, candidates))
-        for key, objection in self._objections.items():
-            if objection:
-                raise UsageError(f"{key}: {objection}")
-        return list(jobs.values())
+        return [job for job, _ in self._jobs]
 
     def specs(self) -> list[Spec]:
-        return [Spec.of(*job) for job in self.configs()]
+        """Each job, resolved and checked."""
+        specs = []
+        for job, hydra_job in self._jobs:
+            with job_environment(hydra_job.variables()):
+                specs.append(replace(Spec.of(*job), given=self.given))
+        return specs
 
-    def folder(self, sweep: str, first: Spec) -> Path | None:
-        """The output folder, if the user has named one."""
-        node = OmegaConf.to_container(self.composed.whole.hydra)
-        assert isinstance(node, dict)
-        for key in _FOLDERS[:: -1 if self.multirun else 1]:
-            text = str(self._folders.get(key) or node[key.split(".")[1]]["dir"])
-            if text != "outputs/${invocation:}":
-                whole = OmegaConf.create(
-                    {**first.recorded, "hydra": node, "dir": text.replace("${invocation:}", sweep)}
-                )
-                try:
-                    return Path(whole.dir).expanduser().resolve()
-                except OmegaConfBaseException as error:
-                    raise UsageError(
-                        f"{key}: {str(error).splitlines()[0]}. Check what it refers to."
-                    ) from error
-        return None
+    def hydra_jobs(self) -> list[HydraJob]:
+        """What Hydra would know of each job."""
+        return [hydra_job for _, hydra_job in self._jobs]
 
-    def _parse(self, text: str) -> Override:
-        override = parse(text, self.multirun, self.composer.options)
-        if override.key == "metric" and all(isinstance(value, list) for value in override.values):
-            return replace(override, key="metric.names")
-        if override.prefix == "~" and self.composer.is_group(override.key):
-            return replace(override, values=(None,))
-        return override
-
-    def _combinations(self) -> Iterator[list[Setting]]:
-        experiments = next((one for one in self._overrides if one.key == "experiment"), None)
-        for name in experiments.values if experiments else (None,):
-            hydra = self.composer.compose(
-                self.first_groups | ({"experiment": name} if name else {})
-            ).whole.hydra
-            if not hydra.sweeper._target_.endswith("BasicSweeper"):
-                raise UsageError(
-                    "prexp has its own sweeper. Remove hydra/sweeper, and tune with selection=nested."
-                )
-            self.multirun |= getattr(hydra.mode, "name", None) == "MULTIRUN"
-            sweeper: Any = OmegaConf.to_container(hydra.sweeper)
-            params = sweeper.get("params") if self.multirun else None
-            stored = [self._parse(f"{key}={value}") for key, value in (params or {}).items()]
-            overrides = list({one.key: one for one in (*stored, *self._overrides)}.values())
-            if not self.multirun and (swept := next((one for one in overrides if one.is_sweep), None)):
-                raise UsageError(
-                    f"{swept.text} has several values. Add -m to sweep them, or write a list in [brackets]."
-                )
-            choices = [(name,) if one is experiments else one.values for one in overrides]
-            _check_count(
-                math.prod(map(len, choices)) * len(experiments.values if experiments else "1"),
-                "The sweep has",
-                "jobs",
+    @cached_property
+    def _jobs(self) -> list[tuple[Unchecked, HydraJob]]:
+        drafts = self._drafts()
+        first = drafts[0][0]
+        self._check_hydra([draft.composed for draft, _ in drafts])
+        typed = [one.text for one in self._sweep.overrides]
+        whole = HydraJob(Occasion(self.id, self.multirun), first.composed, first.config, first.choices, typed)
+        jobs = []
+        for number, (draft, candidates) in enumerate(drafts):
+            overrides = [_as_typed(one) for one in draft.applied]
+            job = HydraJob(
+                whole.occasion, draft.composed, draft.config, draft.choices, overrides, number, whole
             )
-            for values in product(*choices):
-                yield list(map(Setting, overrides, values))
+            candidates = [one.model_copy(update={"config": job.bound(one.config)}) for one in candidates]
+            jobs.append((Unchecked(job.bound(draft.config), draft.choices, _varied(draft), candidates), job))
+        return jobs
 
-    def _groups(self, settings: Sequence[Setting]) -> dict[str, Any]:
-        groups = {one.override.key: one.value for one in settings if self.composer.is_group(one.override.key)}
-        if any(
-            override.key == "selection" and override.is_sweep and value == "none"
-            for override, value in settings
-        ):
-            groups.pop(INNER_SPLITTER, None)
-        return groups
+    def _drafts(self) -> list[tuple[Draft, list[Candidate]]]:
+        drafter = Drafter(self._sweep, self.given)
+        drafts: dict[str, tuple[Draft, list[Candidate]]] = {}
+        for settings in self._sweep.jobs():
+            draft = drafter.draft(settings)
+            candidates = expand_grid(draft, settings, drafter)
+            # A key that only some classifiers have must not repeat the jobs of the others.
+            drafts.setdefault(repr(_varied(draft)), (draft, candidates))
+        drafter.refuse_unused_keys()
+        return list(drafts.values())
 
-    def _build(self, settings: Sequence[Setting]) -> tuple[dict[str, Any], dict[str, str], list[Setting]]:
-        """The config, the groups' options, and the settings that this job has a use for."""
-        groups = self._groups(settings)
-        composed = self.composer.compose(groups)
-        for group in self.composer.groups:
-            if isinstance(option := composed.config.get(group), str):
-                raise UsageError(
-                    f"In a file, `{group}: {option}` does not choose an option. "
-                    f"Write `- override /{group}: {option}` under `defaults:`."
-                )
-        chosen = [group for group in schema.LEARNER_GROUPS if groups.get(group)]
-        if len(chosen) > 1:
-            raise UsageError(f"A job has one learner, and this has a {' and a '.join(chosen)}. Remove one.")
-        learner = next(
-            (group for group in (*chosen, *schema.LEARNER_GROUPS) if composed.config.get(group)), None
-        )
-        untouched = (
-            not any(one.override.key.startswith("splitter") for one in settings)
-            and "experiment" not in composed.choices
-        )
-        if learner == "clusterer" and untouched and composed.choices.get("splitter") == "kfold":
-            composed = self.composer.compose(groups | {"splitter": "whole"})
-        unused = set(schema.LEARNER_GROUPS) - {learner}
-        config = {key: deepcopy(value) for key, value in composed.config.items() if key not in unused}
-        choices = {group: option for group, option in composed.choices.items() if group not in unused}
-        applied = {one.override.key for one in settings if one.override.key in groups}
-        for override, value in sorted(settings, key=lambda one: not one.override.key.endswith("._target_")):
-            key = override.key
-            if self.composer.is_group(key):
-                continue
-            if key == f"{learner}._target_":  # another class takes other parameters
-                config[str(learner)], choices[str(learner)] = (
-                    {"_target_": value},
-                    str(value).rpartition(".")[2],
-                )
-            replaced = any(one.override.key == key.partition(".")[0] + "._target_" for one in settings)
-            objection = keys.objection(config, key, replaced or override.prefix.startswith("+"))
-            self._objections[key] = objection and self._objections.get(key, objection)
-            if not objection:
-                keys.assign(config, key, deepcopy(value), delete=override.prefix == "~")
-                applied.add(key)
-        return config, choices, [one for one in settings if one.override.key in applied]
-
-    def _candidates(self, config: dict[str, Any], settings: Sequence[Setting]) -> list[Candidate]:
-        selection = config.get("selection")
-        if not isinstance(selection, dict) or selection.get("method") != "nested":
-            return []
-        grid = flattened(selection["grid"]) if isinstance(selection.get("grid"), dict) else {}
-        if not grid:
-            raise UsageError("selection=nested needs a grid, as in '+selection.grid.classifier.k=[1,3,5,9]'.")
-        for key, values in grid.items():
-            if key.partition(".")[0] not in SELECTABLE:
-                raise UsageError(
-                    f"selection.grid.{key}: a grid may hold only keys of {listing(SELECTABLE)}. "
-                    "Sweep others with -m."
-                )
-            if not isinstance(values, list) or not values:
-                raise UsageError(
-                    f"selection.grid.{key} must be a list of values. Write it in brackets, as in [1,3,5]."
-                )
-        _check_count(math.prod(map(len, grid.values())), "selection.grid has", "candidates")
-        fixed = [one for one in settings if one.override.key not in grid]
-        overrides = [Override(key, "", tuple(values), True, key) for key, values in grid.items()]
-        candidates: dict[str, Candidate] = {}
-        for values in product(*grid.values()):
-            built, _, applied = self._build([*fixed, *map(Setting, overrides, values)])
-            setting = {one.override.key: one.value for one in applied if one.override.key in grid}
-            if next(group for group in schema.LEARNER_GROUPS if group in built) not in config:
-                raise UsageError(
-                    "selection.grid must keep to the job's kind of learner. Choose that kind for the job too."
-                )
-            sections = {name: built[name] for name in SELECTABLE if name in built}
-            candidates.setdefault(repr(setting), Candidate(setting=setting, config=sections))
-        return list(candidates.values())
+    def _check_hydra(self, composed: Sequence[Composed]) -> None:
+        for one in {id(one): one for one in composed}.values():
+            hydra_keys.check(one.hydra, self.composer.hydra_overrides, self.multirun)
+            for key in ("callbacks", "launcher"):
+                if one.hydra[key] != composed[0].hydra[key]:
+                    raise UsageError(f"hydra.{key} differs between the jobs of this sweep. Run them apart.")
 
 
-def _is_for_hydra(text: str) -> bool:
-    key = text.lstrip("+~").partition("=")[0]
-    return key.startswith(("hydra.", "hydra/")) and key not in _FOLDERS
+def _varied(draft: Draft) -> dict[str, Any]:
+    varied = {}
+    swept = [one for one in draft.applied if len(one.override.values) > 1]
+    for override, value in swept:
+        if isinstance(value, python_parts.Part):
+            is_taken = value.group != override.key and any(one.key == value.group for one in swept)
+            varied[override.key if is_taken else value.group] = value.name
+        else:
+            varied[override.key] = value
+    return varied
 
 
-def _check_count(count: int, subject: str, noun: str) -> None:
-    if count > limits.JOBS:
-        raise UsageError(f"{subject} more than the limit of {limits.JOBS:,} {noun}. Use fewer values.")
+def _as_typed(setting: Setting) -> str:
+    """The override that this job alone would have had."""
+    override, value = setting
+    if not override.is_sweep:
+        return override.text
+    text = value.name if isinstance(value, python_parts.Part) else shown(value)
+    return secrets.masked_argument(f"{override.text.partition('=')[0]}={text}")

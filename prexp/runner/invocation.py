@@ -4,32 +4,38 @@ import os
 import shlex
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from omegaconf import OmegaConf
-
-from prexp.config.resolving import resolved
+from prexp.config.hydra_callbacks import Callbacks
+from prexp.config.hydra_jobs import job_environment
+from prexp.config.hydra_keys import uses_hydras_launcher
+from prexp.config.named_code import study_importable
 from prexp.config.specs import Spec, Study
-from prexp.core.errors import UsageError, counted, listing, reason
+from prexp.core.errors import counted, listing
 from prexp.core.record import SweepRecord
-from prexp.core.secrets import redacted
+from prexp.core.secrets import masked_argument
 from prexp.runner import summarising
+from prexp.runner.dispatching import Dispatcher
 from prexp.runner.finishing import Outcome, failed
+from prexp.runner.output_dirs import OutputDirs
 from prexp.runner.plan import Plan, now
 from prexp.runner.resuming import finished_before
 from prexp.runner.workers import run_jobs
-from prexp.store.outputs import Outputs, StoredJob, jobs_in, new_sweep_id
+from prexp.store.outputs import Outputs, StoredJob, jobs_in
 from prexp.tracking.address import Address
 from prexp.tracking.archive import Archive
 from prexp.tracking.mirror import Mirror
 from prexp.tracking.outbox import Outbox
 
+Progress = Callable[[int, int], None]  # gets the steps that are done, and all the steps
+
 
 @dataclass
 class Invocation:
+    """Call `run`, and then read the attributes below the first six."""
+
     study: Study
     specs: list[Spec]
     command: str
@@ -46,104 +52,113 @@ class Invocation:
 
     @property
     def jobs(self) -> list[StoredJob]:
+        """Those that have ended, in the sweep's order."""
         return [self.done[position] for position in sorted(self.done)]
 
-    def run(self, progress: Callable[[int, int], None] = lambda *_: None) -> None:
-        outputs, sweep = Outputs.here(), new_sweep_id()
-        plan = Plan.of(self.specs, sweep)
-        resumed = [
-            record for spec, record in zip(self.specs, plan.records, strict=True) if spec.config.resume
-        ]
-        earlier, wanted = finished_before(resumed, outputs), self.study.folder(sweep, self.specs[0])
-        scheduler = self._scheduler()
-        self.folder = outputs.claim(sweep, wanted)
+    def run(self, progress: Progress = lambda *_: None) -> None:
+        """Nothing is written until every job has been checked."""
+        with study_importable():
+            self._run(progress)
+
+    def _run(self, progress: Progress) -> None:
+        hydra_jobs, outputs = self.study.hydra_jobs(), Outputs.here()
+        callbacks = Callbacks(hydra_jobs, [spec.recorded for spec in self.specs])
+        callbacks.configure_logging(self.own_process)
+        output_dirs = OutputDirs(hydra_jobs, bool(callbacks))
+        variables = [job.variables() for job in hydra_jobs]
+        with job_environment(_common(variables)):
+            plan = Plan.of(self.specs, self.study.id)
+        resumed = [one for spec, one in zip(self.specs, plan.records, strict=True) if spec.config.resume]
+        earlier = finished_before(resumed, outputs)
+
+        self.folder = outputs.claim(self.study.id, hydra_jobs[0].folder())
         self._archive = Archive(self.folder, Outbox(outputs, self.address.key) if self.address else None)
-        record = self._sweep_record(plan, sweep)
+        self._dispatcher = Dispatcher(plan, self._archive, callbacks, output_dirs, variables)
+        record = self._sweep_record(plan)
         self._archive.keep_summary(record, {})
         try:
-            for outcome in earlier.values():
+            callbacks.begin()
+            for position, outcome in earlier.items():
+                self._dispatcher.begin(position)
                 self._keep(outcome)
             self.reused = len(earlier)
-            positions = [position for position in range(len(plan.jobs)) if position not in earlier]
-            if "engine" in self.study.composed.whole.hydra.launcher or not self.study.multirun:
-                run_jobs(
-                    plan,
-                    positions,
-                    self._keep,
-                    workers=self.specs[0].config.workers,
-                    scheduler=scheduler,
-                    own_process=self.own_process,
-                    progress=progress,
-                )
-            elif positions:
-                self._launch(plan, positions)
-            record.status = (
-                "FINISHED" if all(job.record.status == "FINISHED" for job in self.jobs) else "FAILED"
+            self._dispatch(
+                [position for position in range(len(self.specs)) if position not in earlier], progress
             )
         except KeyboardInterrupt:
-            self.done = {job.record.position: job for job in jobs_in(self.folder)}
+            self._read_jobs()
             self._conclude(record, {})
             raise
-        self.verdict = summarising.verdict_on(self.jobs)
-        record.verdict = " ".join(self.verdict.sentences[:5])
-        stays_here = not self.address or self.address.database is not None
-        if stays_here and any(job.record.local_files for job in self.jobs):
-            record.local_files = [summarising.REPORT]
-        files = summarising.summary_files(
-            self.jobs, self.verdict, record.name, record.command, shows_rows=stays_here
+        has_failures = any(job.record.status != "FINISHED" for job in self.jobs)
+        record.status = "FAILED" if has_failures else "FINISHED"
+        self._conclude(record, self._summary(record))
+        callbacks.end()
+
+    def _dispatch(self, positions: Sequence[int], progress: Progress) -> None:
+        first = self.study.hydra_jobs()[0]
+        if self.study.multirun and uses_hydras_launcher(first.composed.hydra):
+            self._launch(positions)
+            return
+        scheduler = first.setting("launcher.address") if first.setting("launcher.engine") == "dask" else None
+        groups = self._dispatcher.groups(positions)
+
+        def jobs_done(*_: int) -> None:
+            progress(len(self.done), len(self.specs))
+
+        runner = partial(
+            run_jobs,
+            keep=self._keep,
+            workers=self.specs[0].config.workers,
+            scheduler=scheduler,
+            own_process=self.own_process,
+            progress=progress if len(groups) == 1 else jobs_done,
         )
-        self._conclude(record, files)
+        for group in groups:
+            self._dispatcher.run(group, runner)
 
-    def _scheduler(self) -> str | None:
-        launcher = self.study.composed.whole.hydra.launcher
-        if launcher.get("engine") != "dask":
-            return None
-        if OmegaConf.is_missing(launcher, "address"):
-            raise UsageError(
-                "hydra/launcher=dask needs its scheduler. Add hydra.launcher.address=tcp://HOST:8786"
-            )
-        return str(launcher.address)
+    def _launch(self, positions: Sequence[int]) -> None:
+        if not positions:
+            return
+        problem = self._dispatcher.launch(self.study.hydra_jobs()[0], positions)
+        self._read_jobs()
+        for position in sorted(set(positions) - set(self.done)):
+            record = self._dispatcher.plan.records[position]
+            self._keep(failed(record.model_copy(update={"started": now(), "ended": now()}), problem))
 
-    def _sweep_record(self, plan: Plan, sweep: str) -> SweepRecord:
+    def _read_jobs(self) -> None:
+        self.done = {job.record.position: job for job in jobs_in(self._archive.folder)}
+
+    def _keep(self, outcome: Outcome) -> None:
+        self.done[outcome.record.position] = self._dispatcher.keep(outcome)
+        if self.mirror:
+            self.mirror.nudge()
+
+    def _sweep_record(self, plan: Plan) -> SweepRecord:
         first = plan.records[0]
         keys = dict.fromkeys(key for record in plan.records for key in record.varied)
         data = listing(dict.fromkeys(record.data.name for record in plan.records), 3)
         return SweepRecord(
             id=uuid.uuid4().hex,
-            sweep=sweep,
+            sweep=self.study.id,
             name=f"Sweep of {listing(keys, 3)} on {data}" if keys else first.name,
             status="KILLED",  # until it ends in any other way
             started=now(),
             experiment=first.experiment,
-            command=redacted(self.command),
-            jobs=len(plan.jobs),
+            command=shlex.join(map(masked_argument, shlex.split(self.command))),
+            jobs=len(plan.records),
             process=os.getpid(),
         )
 
-    def _keep(self, outcome: Outcome) -> None:
-        self.done[outcome.record.position] = _store(self._archive, outcome)
-        if self.mirror:
-            self.mirror.nudge()
-
-    def _launch(self, plan: Plan, positions: Sequence[int]) -> None:
-        """Each job runs by itself, and writes its own folder."""
-        problem = "The launcher did not run it to its end."
-        try:
-            alone = partial(_run_alone, plan, self._archive)
-            self.study.composer.launch(self.study.composed, self._archive.folder / "hydra", alone, positions)
-        except UsageError:
-            raise
-        except Exception as error:
-            problem += f" {reason(error)}"
-        finally:
-            # submitit leaves a pickle for each job, with all the data and what came from the environment.
-            for pickled in self._archive.folder.glob("hydra/**/*.pkl"):
-                pickled.unlink(missing_ok=True)
-        self.done = {job.record.position: job for job in jobs_in(self._archive.folder)}
-        for position in sorted(set(positions) - set(self.done)):
-            self._keep(
-                failed(plan.records[position].model_copy(update={"started": now(), "ended": now()}), problem)
-            )
+    def _summary(self, record: SweepRecord) -> dict[str, bytes]:
+        """Finds the verdict, and gives the files that sum the jobs up."""
+        self.verdict = summarising.verdict_on(self.jobs)
+        record.verdict = " ".join(self.verdict.sentences[:5])
+        stays_here = not self.address or self.address.database is not None
+        if stays_here and any(job.record.local_files for job in self.jobs):
+            record.local_files = [summarising.REPORT]
+        return summarising.summary_files(
+            self.jobs, self.verdict, record.name, record.command, shows_rows=stays_here
+        )
 
     def _conclude(self, record: SweepRecord, files: dict[str, bytes]) -> None:
         record.ended = now()
@@ -157,7 +172,10 @@ class Invocation:
             job.record.id: run_id for job in self.jobs if (run_id := outbox.run_id(job.record.id))
         }
         self._archive.keep_summary(record, summarising.results_file(self.jobs, self.run_ids))
-        if unsent := len(self.done) - len(self.run_ids) + (is_sweep and not outbox.run_id(record.id)):
+        unsent = len(self.done) - len(self.run_ids)
+        if is_sweep and not outbox.run_id(record.id):
+            unsent += 1
+        if unsent:
             given = self.specs[0].recorded["tracking"].get("uri")
             command = f"prexp sync tracking.uri={shlex.quote(given)}" if given else "prexp sync"
             self.tracking_problem = (
@@ -166,14 +184,10 @@ class Invocation:
             )
 
 
-def _store(archive: Archive, outcome: Outcome) -> StoredJob:
-    record = outcome.record
-    record.error = record.error and redacted(record.error)
-    record.warnings = {redacted(text): count for text, count in record.warnings.items()}
-    return archive.keep(*outcome)
-
-
-def _run_alone(plan: Plan, archive: Archive, position: int) -> None:
-    with suppress(UsageError):
-        resolved(plan.records[position].config)  # so that this process, too, knows which values to hide
-    run_jobs(plan, [position], partial(_store, archive), workers=1)
+def _common(variables: Sequence[dict[str, str]]) -> dict[str, str]:
+    """The variables that every job has, which already hold while the data is loaded."""
+    return {
+        name: value
+        for name, value in variables[0].items()
+        if all(one.get(name) == value for one in variables)
+    }

@@ -2,45 +2,11 @@ import codecs
 
 import pytest
 import yaml
-from hydra import compose, initialize_config_dir
+from config_support import specs, write
 from hypothesis import given
 from hypothesis import strategies as st
-from omegaconf import OmegaConf
 
-from prexp.config.composer import Composer, packaged_conf
 from prexp.config.overrides import parse
-from prexp.config.specs import Study
-
-
-def specs(*overrides, multirun=True, folders=()):
-    return Study(Composer(folders), overrides, multirun).specs()
-
-
-def write(path, text, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(encoding))
-
-
-@pytest.mark.parametrize(
-    "overrides",
-    [
-        [],
-        ["dataset=wine", "classifier=svm", "classifier.C=1e-2", "+classifier.tol=0.1", "~classifier.degree"],
-        ["cost.labels=[a,b]", "cost.matrix=[[0,1.5],[10,0]]", "cost.reject=null", "seed=3", "resume=true"],
-        [
-            "classifier=adaboost",
-            "classifier.estimator={max_depth:1}",
-            "decision=margin",
-            "decision.priors=[1,2]",
-        ],
-        ["experiment=nested_k", "selection.choose=one_se", "splitter=holdout", "++splitter.test_size=20"],
-        ["classifier=mlp", "classifier.hidden_layer_sizes.0=7", "seed=${splitter.folds}"],
-    ],
-)
-def test_the_config_equals_hydras_own(study, overrides):
-    with initialize_config_dir(str(packaged_conf()), version_base="1.3"):
-        theirs = OmegaConf.to_container(compose("config", overrides), resolve=True)
-    assert specs(*overrides)[0].recorded == theirs
 
 
 def test_a_sweep_is_hydras_product_less_the_keys_that_a_job_lacks(study):
@@ -147,7 +113,7 @@ def test_a_users_folders_win_over_the_packaged_one(study):
     assert specs("dataset=病人 1")[0].config.dataset.path == "${x}.csv"
 
 
-def test_steps_are_chained_in_yaml_and_swept(study, assessed):
+def test_steps_are_chained_in_yaml_and_swept(study):
     steps = {
         "steps": {
             "best": {"_target_": "prexp.features.KBest", "k": 6},
@@ -155,8 +121,34 @@ def test_steps_are_chained_in_yaml_and_swept(study, assessed):
         }
     }
     write(study / "conf/preprocess/mine.yaml", yaml.safe_dump(steps, sort_keys=False))
-    found = assessed("dataset=wine", "preprocess=mine", "preprocess.steps.axes.components=2,50")
-    assert [one.prediction.facts[0]["columns"] for one in found] == [2, 6]
+    found = [
+        one.config.preprocess.steps
+        for one in specs("preprocess=mine", "preprocess.steps.axes.components=2,50")
+    ]
+    assert [list(one) for one in found] == [["best", "axes"]] * 2
+    assert [one["axes"]["components"] for one in found] == [2, 50]
+
+
+GRID = ["selection=nested", "+selection.grid.classifier.k=[1,3]"]
+
+
+def test_a_grid_key_that_a_method_lacks_leaves_no_trace_on_it(study):
+    def content(spec):
+        return spec.config, spec.recorded, spec.choices, spec.grid
+
+    _, svm, lda = specs("classifier=knn,svm,lda", *GRID, "+selection.grid.classifier.C=[1,10]")
+    (svm_alone,) = specs("classifier=svm", "selection=nested", "+selection.grid.classifier.C=[1,10]")
+    assert content(svm) == content(svm_alone)
+    assert content(lda) == content(specs("classifier=lda")[0])
+    swept = ["classifier.weights=uniform,distance", "+selection.grid.classifier.k=[1,3],[5,7]"]
+    found = specs("classifier=knn,svm", "selection=nested", *swept, "+selection.grid.classifier.C=[1,10]")
+    assert [one.varied for one in found[4:]] == [{"classifier": "svm"}]
+
+
+def test_a_swept_key_counts_where_only_a_candidate_has_it(study):
+    found = specs("selection=nested", "+selection.grid.classifier=[knn,svm]", "classifier.C=1,10")
+    assert [one.varied for one in found] == [{"classifier.C": 1}, {"classifier.C": 10}]
+    assert [one.grid[1][1].classifier["C"] for one in found] == [1, 10]
 
 
 @pytest.mark.parametrize(
@@ -234,7 +226,7 @@ def test_a_bad_file_gets_one_message(command, study, content, expected):
     assert expected in done.stderr
 
 
-def test_hydras_flags(command):
+def test_hydras_flags(command, process):
     assert (
         yaml.safe_load(command("classifier=svm", "--cfg", "job", "classifier.C=2").stdout)["classifier"]["C"]
         == 2
@@ -242,4 +234,4 @@ def test_hydras_flags(command):
     assert yaml.safe_load(command("--cfg", "job", "-p", "splitter").stdout)["folds"] == 5
     assert "launcher" in yaml.safe_load(command("--cfg", "hydra").stdout)["hydra"]
     assert "classifier: adaboost, boosting" in command("--help").stdout
-    assert "--multirun" in command("--hydra-help").stdout
+    assert "--multirun" in process("--hydra-help").stdout
