@@ -93,8 +93,8 @@ class Composer:
     def compose(self, groups: Mapping[str, Choice]) -> Composed:
         """The result is shared, and must not be changed."""
         key = repr((groups, self.hydra_overrides))
-        with hydra_globals():
-            if key not in self._composed:
+        if key not in self._composed:
+            with hydra_globals():
                 self._composed[key] = self._compose(groups)
         return self._composed[key]
 

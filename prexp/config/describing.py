@@ -5,6 +5,7 @@ import math
 import sys
 import uuid
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from pickle import PicklingError
@@ -180,15 +181,16 @@ def _full_name(target: object) -> str:
 
 
 def _importable_name(target: object) -> str | None:
-    """By its public module where it has one, since a library's private modules move."""
+    """By the shortest name that it has, since a library's inner modules move."""
     module = getattr(target, "__module__", None) or type(target).__module__
     if module == "__main__" or getattr(sys.modules.get(module), "__spec__", None) is None:
         return None
     name = _full_name(target).removeprefix(f"{module}.")
-    for home in dict.fromkeys([module.partition("._")[0], module]):
-        try:
-            if located(f"{home}.{name}", name) is target:
-                return f"{home}.{name}"
-        except UsageError:
-            continue
+    packages = module.split(".")
+    for depth in range(1, len(packages) + 1):
+        home = ".".join(packages[:depth])
+        if hasattr(sys.modules.get(home), name.partition(".")[0]):
+            with suppress(UsageError):
+                if located(f"{home}.{name}", name) is target:
+                    return f"{home}.{name}"
     return None

@@ -197,7 +197,8 @@ class HydraJob:
         hydra["runtime"]["output_dir"] = "${output_dir:}"
         if public:
             hydra["job"]["env_set"] = self._public("job.env_set", hydra["job"]["env_set"])
-        root = {**with_text_escaped(without_secrets(self.config)), "hydra": hydra, "wanted": interpolation}
+        sections = {**with_text_escaped(without_secrets(self.config)), "hydra": hydra}
+        root = {**_reachable(sections, interpolation), "wanted": interpolation}
         with explaining_interpolations(key), self._resolvers(key, public):
             value = OmegaConf.create(mapped(_by_node, root)).wanted
             if isinstance(value, Container):
@@ -223,6 +224,19 @@ class HydraJob:
 
 def _key_of(override: str) -> str:
     return re.split("[=@]", override.lstrip("+~"))[0]
+
+
+def _reachable(sections: dict[str, Any], interpolation: str) -> dict[str, Any]:
+    """Less what the interpolation cannot refer to, since OmegaConf takes long over each key."""
+    direct = re.fullmatch(r"\$\{hydra[:.]([\w.]+)\}", interpolation)
+    value = keys.value_at(sections["hydra"], direct[1]) if direct else None
+    if direct and value not in (None, "???") and "${" not in repr(value):
+        hydra: dict[str, Any] = {}
+        keys.put(hydra, direct[1], value)
+        return {"hydra": hydra}
+    if re.fullmatch(r"\$\{now:[^$]*\}", interpolation):
+        return {}
+    return sections
 
 
 def _by_node(_: str, value: object) -> object:

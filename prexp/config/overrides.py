@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ _ESCAPE = re.compile(r"\\([\\()\[\]{}:=, \t])")
 _ESCAPE_IN_TEXT = re.compile(r"\\([, ])")
 
 
+@cache
 def is_text_key(key: str) -> bool:
     """Its value is the user's text, even where it looks like a number or an interpolation."""
     return bool(re.fullmatch(f"{_ONE_TEXT}|{_TEXTS}", key))
@@ -89,6 +91,8 @@ def parse(text: str, multirun: bool, options_of: Callable[[str], list[str]]) -> 
     for one in values:
         if isinstance(one, str):
             secrets.remember_password(one)
+            if secrets.is_secret_key(key) and "${" not in one:
+                secrets.remember(one)
     return Override(key, prefix, values, parsed.is_sweep_override(), shown)
 
 

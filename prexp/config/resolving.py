@@ -22,9 +22,10 @@ Config = dict[str, Any]
 
 def resolved(config: Config) -> tuple[Config, Config]:
     """The config to run, and the one to record, which still takes from the environment what this does."""
-    written = with_text_escaped(mapped(_admitted, config))
-    if "${" not in repr(written):
-        return written, without_secrets(written)
+    admitted = mapped(_admitted, config)
+    if "${" not in repr(admitted):
+        return admitted, without_secrets(admitted)
+    written = with_text_escaped(admitted)
     variables: list[str] = []
 
     def noted(name: str, *default: object) -> str | None:
@@ -80,7 +81,8 @@ def with_text_escaped(config: Config) -> Config:
 def mapped(change: Callable[[str, object], object], value: object, key: str = "") -> Any:
     """A copy in which each plain value is changed. `change` also gets its key, less any list positions."""
     if isinstance(value, dict):
-        return {name: mapped(change, item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+        prefix = f"{key}." if key else ""
+        return {name: mapped(change, item, f"{prefix}{name}") for name, item in value.items()}
     if isinstance(value, list):
         return [mapped(change, item, key) for item in value]
     return change(key, value)

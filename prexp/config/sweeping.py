@@ -94,11 +94,11 @@ class Sweep:
 
     def _for_hydra(self, text: str) -> str:
         """A folder's name needs no inner quotes, as no other text does."""
-        if text.partition("=")[0] not in FOLDER_KEYS:
-            return text
         override = self._parse(text)
         if override.is_sweep:
-            raise UsageError(f"{override.text}: Hydra's own keys cannot be swept. Put it in quotes.")
+            raise UsageError(f"{override.text}: Hydra's own keys cannot be swept. Give it one value.")
+        if override.key not in FOLDER_KEYS or override.prefix == "~":
+            return text
         return f"{override.key}={quoted(str(override.values[0]))}"
 
 

@@ -39,6 +39,8 @@ def remember(value: str, shown_as: str = MASK) -> None:
 
 def remember_password(uri: str) -> None:
     """Remembers the passwords in one value, such as an address."""
+    if not _may_hold_password(uri):
+        return
     passwords = [match[2] for match in _IN_QUERY.finditer(uri)]
     for password in passwords:
         remember(f"={password}", f"={MASK}")
@@ -66,6 +68,7 @@ def known() -> dict[str, str]:
     return dict(_known)
 
 
+@lru_cache(maxsize=4096)
 def is_secret_key(key: str) -> bool:
     """Whether the key's name says that its value is a secret."""
     return bool(_SECRET_KEY.search(key))
@@ -73,6 +76,8 @@ def is_secret_key(key: str) -> bool:
 
 def without_password(text: str) -> str:
     """One whole value, such as an address, with its passwords masked. For running text, use `redacted`."""
+    if not _may_hold_password(text):
+        return text
     return _masked(_IN_ADDRESS, _masked(_IN_QUERY, text))
 
 
@@ -90,6 +95,11 @@ def redacted(text: str) -> str:
         pattern, replacements = _search_for(tuple(secrets.items()))
         text = pattern.sub(lambda match: replacements[match[0]], text)
     return _masked(_IN_TEXT, text)
+
+
+def _may_hold_password(value: str) -> bool:
+    """A quick look, since every value of every job passes here."""
+    return "@" in value or "=" in value
 
 
 def _masked(pattern: re.Pattern[str], text: str) -> str:

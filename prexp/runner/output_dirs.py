@@ -26,6 +26,8 @@ class OutputDirs:
     def prepare(self, folder: Path, position: int) -> Path:
         """`folder` is the invocation's. The job's output_dir is made only where something may use it."""
         output_dir = folder / self._subdirs[position]
+        if self._is_named[position]:
+            _unlink_earlier_job(output_dir)  # or a file written there would change that job's own
         if self._is_used[position]:
             output_dir.mkdir(parents=True, exist_ok=True)
         return output_dir
@@ -34,9 +36,8 @@ class OutputDirs:
         """Where `hydra.sweep.subdir` is set, shows the job's files there too."""
         if not self._is_named[job.record.position]:
             return
-        output_dir = folder / self._subdirs[job.record.position]
+        output_dir = self.prepare(folder, job.record.position)
         output_dir.mkdir(parents=True, exist_ok=True)
-        _unlink_earlier_job(output_dir)
         for file in job.folder.iterdir():
             # A hard link stays right when a later sweep in the same folder moves this one's jobs away.
             if file.is_file() and not (output_dir / file.name).exists():

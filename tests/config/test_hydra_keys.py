@@ -32,6 +32,7 @@ REFUSED = {
     "hydra/job_logging=default": "no logs of their own",
     "hydra.sweeper.max_batch_size=2": "all the jobs of a sweep at once",
     "+hydra.launcher.n_jobs=2": "Set workers=",
+    "hydra.job.name=a,b": "cannot be swept",
     "hydra/launcher=dask": "needs its scheduler",
     "hydra/launcher=joblib": "Add -m",
     "hydra.sweep.subdir=a": "Add -m",
