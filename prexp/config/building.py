@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 
 from prexp.config import parameters
+from prexp.config.keys import Config
 from prexp.config.named_code import INSTANCE, OBJECT, is_trusted, maker, study_importable, targets_in
 from prexp.core import schema
 from prexp.core.errors import UsageError, reason, suggestion
@@ -114,9 +115,7 @@ class Builder:
             _check(made, list(written) if is_constructed else [], key)
         return made
 
-    def _bound(
-        self, make: partial[Any], config: schema.Estimator, written: dict[str, Any], key: str
-    ) -> _Arguments:
+    def _bound(self, make: partial[Any], config: schema.Estimator, written: Config, key: str) -> _Arguments:
         signature = parameters.signature_of(make.func)
         for name in written:
             if cure := signature.objection(name):
@@ -151,7 +150,7 @@ class Builder:
 
 class _Arguments(NamedTuple):
     args: list[Any]
-    keywords: dict[str, Any]
+    keywords: Config
 
 
 def _is_estimator(value: object) -> bool:

@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 import prexp
 from prexp.config import own_parts
 from prexp.config.hydra_internals import Hydra, Loader, get_args_parser, hydra_globals
+from prexp.config.keys import Config
 from prexp.config.yaml_source import YamlSource
 from prexp.core import schema
 from prexp.core.errors import UsageError, suggestion
@@ -47,9 +48,9 @@ class Choice(NamedTuple):
 class Composed:
     """The config for one choice of groups, with no interpolation resolved."""
 
-    config: dict[str, Any]
+    config: Config
     choices: dict[str, str]
-    hydra: dict[str, Any]
+    hydra: Config
     hydra_node: DictConfig  # the same, typed as Hydra's own code wants it
     replaced_by: dict[
         str, str

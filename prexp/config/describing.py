@@ -17,6 +17,7 @@ import numpy as np
 from sklearn.base import clone
 
 from prexp.config import parameters
+from prexp.config.keys import Config
 from prexp.config.named_code import INSTANCE, OBJECT, located
 from prexp.config.resolving import escaped
 from prexp.core.errors import UsageError
@@ -28,7 +29,7 @@ class Describer:
     def __init__(self, given: dict[str, object]) -> None:
         self._given = given
 
-    def part(self, part: object, reserved: Collection[str] = ()) -> dict[str, Any]:
+    def part(self, part: object, reserved: Collection[str] = ()) -> Config:
         """An estimator, step, sampler or splitter. `reserved`: the keys that prexp reads beside its own."""
         arguments = _arguments_of(part)
         if arguments is None or any(name in reserved for name in arguments):
@@ -39,7 +40,7 @@ class Describer:
             config[name] = self._argument(value, defaults.get(name))
         return config
 
-    def function(self, function: Callable[..., object], reserved: Collection[str] = ()) -> dict[str, Any]:
+    def function(self, function: Callable[..., object], reserved: Collection[str] = ()) -> Config:
         """A loader, metric or plot."""
         if inspect.isroutine(function):
             return self._target(function)
@@ -92,7 +93,7 @@ class Describer:
             return {**self._target(value), "_partial_": True}
         return self.part(value)
 
-    def _bound(self, function: partial[object]) -> dict[str, Any]:
+    def _bound(self, function: partial[object]) -> Config:
         config = self._target(function.func)
         if function.args:
             config["_args_"] = self._items(function.args)
@@ -101,12 +102,12 @@ class Describer:
             config[name] = self._argument(value, defaults.get(name))
         return config
 
-    def _target(self, target: object) -> dict[str, Any]:
+    def _target(self, target: object) -> Config:
         if name := _importable_name(target):
             return {"_target_": name}
         return {"_target_": _full_name(target), OBJECT: self._kept(target)}
 
-    def _instance(self, value: object) -> dict[str, Any]:
+    def _instance(self, value: object) -> Config:
         return {"_target_": _full_name(type(value)), INSTANCE: self._kept(value)}
 
     def _kept(self, value: object) -> str:
@@ -119,7 +120,7 @@ class Describer:
         return digest
 
 
-def _literal(kind: type, content: object) -> dict[str, Any]:
+def _literal(kind: type, content: object) -> Config:
     return {"_target_": f"builtins.{kind.__name__}", "_args_": [content]}
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prexp.config import keys, own_parts
 from prexp.config.composer import INNER_SPLITTER, Choice, Composed
+from prexp.config.keys import Config
 from prexp.config.overrides import Setting
 from prexp.config.python_parts import STEPS, Part
 from prexp.config.sweeping import Sweep
@@ -27,7 +28,7 @@ class Draft:
     """A job's config, with no interpolation resolved."""
 
     composed: Composed
-    config: dict[str, Any]
+    config: Config
     choices: dict[str, str]  # the option of each group
     applied: list[Setting]  # the settings that this job has a use for
 
@@ -101,7 +102,7 @@ class Drafter:
         keys.assign(draft.config, key, deepcopy(value), delete=is_deletion)
         return None
 
-    def _ask_part(self, config: dict[str, Any], name: str) -> str | None:
+    def _ask_part(self, config: Config, name: str) -> str | None:
         return self._builder.objection(config, name)
 
     @cached_property
@@ -152,7 +153,7 @@ def _name_part(draft: Draft, section: str, setting: Setting) -> str | None:
     return None
 
 
-def _added(config: dict[str, Any], key: str, part: Part) -> object:
+def _added(config: Config, key: str, part: Part) -> object:
     """A part's steps or functions, beside those that the config has. Its steps come last."""
     present = keys.value_at(config, key) or {}
     if isinstance(present, list):

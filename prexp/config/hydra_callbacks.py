@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn, JobStatus, configure_log
@@ -13,6 +12,7 @@ from omegaconf import DictConfig, OmegaConf
 from prexp.config.building import Builder
 from prexp.config.hydra_internals import hydra_globals
 from prexp.config.hydra_jobs import HydraJob
+from prexp.config.keys import Config
 from prexp.core.errors import JobError, UsageError, reason
 from prexp.core.record import JobRecord
 from prexp.core.secrets import redacted
@@ -21,7 +21,7 @@ from prexp.core.secrets import redacted
 class Callbacks:
     """`recorded` is each job's config with no secret in it, since a callback may write it anywhere."""
 
-    def __init__(self, jobs: Sequence[HydraJob], recorded: Sequence[dict[str, Any]]) -> None:
+    def __init__(self, jobs: Sequence[HydraJob], recorded: Sequence[Config]) -> None:
         self._jobs = jobs
         self._recorded = recorded
         self._whole = jobs[0].whole or jobs[0]

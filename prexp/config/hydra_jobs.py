@@ -16,6 +16,7 @@ from omegaconf import Container, DictConfig, OmegaConf, open_dict
 from prexp.config import keys
 from prexp.config.composer import Composed, quoted
 from prexp.config.hydra_internals import hydra_globals
+from prexp.config.keys import Config
 from prexp.config.resolving import (
     escaped,
     explaining_interpolations,
@@ -51,7 +52,7 @@ class HydraJob:
 
     occasion: Occasion
     composed: Composed
-    config: dict[str, Any]  # with no interpolation resolved
+    config: Config  # with no interpolation resolved
     choices: dict[str, str]
     overrides: list[str]
     number: int | None = None
@@ -90,13 +91,13 @@ class HydraJob:
             return f"hydra/{self.number}"
         return str(self.setting("sweep.subdir"))
 
-    def bound(self, config: dict[str, Any]) -> dict[str, Any]:
+    def bound(self, config: Config) -> Config:
         """With `${hydra:...}` and `${now:...}` filled in, so that the config stands by itself."""
         if not _OF_THIS_RUN.search(repr(config)):
             return config
         return mapped(self._bound_value, config)
 
-    def shown(self, recorded: dict[str, Any]) -> DictConfig:
+    def shown(self, recorded: Config) -> DictConfig:
         """The whole config as a callback gets it: with a `hydra` node, and with no secret."""
         with hydra_globals():
             root = OmegaConf.create(recorded)
@@ -128,7 +129,7 @@ class HydraJob:
                 root.hydra.job.env_set = {}
         return root
 
-    def _public(self, key: str, written: dict[str, Any]) -> dict[str, Any]:
+    def _public(self, key: str, written: Config) -> Config:
         public = without_secrets(written)
         if key == "job.env_set":
             public |= {name: f"${{oc.env:{name}}}" for name in self.composed.hydra["job"]["env_copy"]}
@@ -226,12 +227,12 @@ def _key_of(override: str) -> str:
     return re.split("[=@]", override.lstrip("+~"))[0]
 
 
-def _reachable(sections: dict[str, Any], interpolation: str) -> dict[str, Any]:
+def _reachable(sections: Config, interpolation: str) -> Config:
     """Less what the interpolation cannot refer to, since OmegaConf takes long over each key."""
     direct = re.fullmatch(r"\$\{hydra[:.]([\w.]+)\}", interpolation)
     value = keys.value_at(sections["hydra"], direct[1]) if direct else None
     if direct and value not in (None, "???") and "${" not in repr(value):
-        hydra: dict[str, Any] = {}
+        hydra: Config = {}
         keys.put(hydra, direct[1], value)
         return {"hydra": hydra}
     if re.fullmatch(r"\$\{now:[^$]*\}", interpolation):

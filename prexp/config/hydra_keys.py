@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
 
 from hydra import conf
 
 from prexp.config import keys
+from prexp.config.keys import Config
 from prexp.core.errors import UsageError, suggestion
 
 _FILLED_IN = ("job.id", "job.num", "job.override_dirname", "job.config_name", "runtime", "overrides")
@@ -27,12 +27,12 @@ def is_for_hydra(override: str) -> bool:
     return override.lstrip("+~").startswith(("hydra.", "hydra/"))
 
 
-def uses_hydras_launcher(hydra: dict[str, Any]) -> bool:
+def uses_hydras_launcher(hydra: Config) -> bool:
     """As opposed to one of prexp's own engines."""
     return "engine" not in hydra["launcher"]
 
 
-def check(hydra: dict[str, Any], overrides: Sequence[str], multirun: bool) -> None:
+def check(hydra: Config, overrides: Sequence[str], multirun: bool) -> None:
     """`hydra` is the composed node, and `overrides` are those that were typed for it."""
     _check_names(hydra)
     _check_typed(hydra, overrides, multirun)
@@ -64,7 +64,7 @@ def _filled_in(key: str) -> UsageError:
     return UsageError(f"hydra.{key} is filled in for each job. Remove it, or read it as ${{hydra:{key}}}.")
 
 
-def _check_names(hydra: dict[str, Any]) -> None:
+def _check_names(hydra: Config) -> None:
     for owner, shape in _SHAPES.items():
         valid = [field.name for field in fields(shape) if field.name != "defaults"]
         node = (hydra.get(owner) or {}) if owner else hydra
@@ -77,7 +77,7 @@ def _check_names(hydra: dict[str, Any]) -> None:
                 raise UsageError(f"{prefix}{name} cannot be deleted. Give it another value instead.")
 
 
-def _check_typed(hydra: dict[str, Any], overrides: Sequence[str], multirun: bool) -> None:
+def _check_typed(hydra: Config, overrides: Sequence[str], multirun: bool) -> None:
     """A config file may hold keys for runs and for sweeps alike, but what is typed is meant for this one."""
     for override in overrides:
         key, _, value = override.lstrip("+~").partition("=")
@@ -91,7 +91,7 @@ def _check_typed(hydra: dict[str, Any], overrides: Sequence[str], multirun: bool
             raise UsageError("hydra.mode=RUN asks for one run, and this is a sweep. Remove it, or -m.")
 
 
-def _check_launcher(hydra: dict[str, Any]) -> None:
+def _check_launcher(hydra: Config) -> None:
     if uses_hydras_launcher(hydra):
         return
     launcher = hydra["launcher"]

@@ -7,16 +7,15 @@ from prexp.core import schema
 from prexp.core.errors import suggestion
 from prexp.core.record import flattened
 
+Config = dict[str, Any]  # a config or a section of one, as YAML gives it
 GRID = "selection.grid"
 _TAGS = ("source", "method")  # the keys that say which kind of section this is
 
 # Why a part, given as its config, has no parameter of this name; None if it has.
-ParameterCheck = Callable[[dict[str, Any], str], str | None]
+ParameterCheck = Callable[[Config, str], str | None]
 
 
-def objection(
-    config: dict[str, Any], key: str, adding: bool, ask_part: ParameterCheck | None = None
-) -> str | None:
+def objection(config: Config, key: str, adding: bool, ask_part: ParameterCheck | None = None) -> str | None:
     """Why this config cannot have the key. A part's parameter that it lacks needs `adding` or `ask_part`."""
     node: object = config
     section: type[schema.Section] | None = schema.JobConfig
@@ -58,7 +57,7 @@ def _no_such_key(key: str, name: str, names: list[str], is_open: bool) -> str:
     return " ".join(sentences)
 
 
-def _children(node: object) -> dict[str, Any]:
+def _children(node: object) -> Config:
     if isinstance(node, list):
         return {str(position): item for position, item in enumerate(node)}
     if isinstance(node, dict):
@@ -82,7 +81,7 @@ def _section(annotation: object, node: object) -> type[schema.Section] | None:
     return None
 
 
-def value_at(config: dict[str, Any], key: str) -> Any:
+def value_at(config: Config, key: str) -> Any:
     """None where the config lacks the key."""
     node: object = config
     for name in _path(key):
@@ -90,7 +89,7 @@ def value_at(config: dict[str, Any], key: str) -> Any:
     return node
 
 
-def assign(config: dict[str, Any], key: str, value: object, delete: bool = False) -> None:
+def assign(config: Config, key: str, value: object, delete: bool = False) -> None:
     """A mapping is merged into a mapping, as Hydra does. A grid is kept flat, with dotted keys."""
     owner, place = _owner(config, key)
     present = value_at(config, key)
@@ -105,13 +104,13 @@ def assign(config: dict[str, Any], key: str, value: object, delete: bool = False
         config["selection"]["grid"] = flattened(grid)
 
 
-def put(config: dict[str, Any], key: str, value: object) -> None:
+def put(config: Config, key: str, value: object) -> None:
     """Sets the key, and keeps nothing of its former value."""
     owner, place = _owner(config, key)
     owner[place] = value
 
 
-def merge(node: dict[str, Any], other: dict[str, Any]) -> None:
+def merge(node: Config, other: Config) -> None:
     """Adds the other's keys to the node, at every depth."""
     for name, value in other.items():
         if isinstance(value, dict) and isinstance(node.get(name), dict):
@@ -126,7 +125,7 @@ def _path(key: str) -> list[str]:
     return key.split(".")
 
 
-def _owner(config: dict[str, Any], key: str) -> tuple[Any, str | int]:
+def _owner(config: Config, key: str) -> tuple[Any, str | int]:
     """The mapping or list that holds the key, made if need be, and the key's place in it."""
     *path, last = _path(key)
     node: Any = config

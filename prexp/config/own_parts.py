@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any
 
 from prexp.config import keys
 from prexp.config.hydra_internals import Layer
+from prexp.config.keys import Config
 from prexp.core import schema
 
 # The sections that may name a part, and the schema of the keys that prexp itself reads there.
@@ -28,7 +28,7 @@ def short_name(target: object) -> str:
     return str(target).rpartition(".")[2]
 
 
-def kept_for_another_part(section: str, node: object) -> dict[str, Any]:
+def kept_for_another_part(section: str, node: object) -> Config:
     """The section's keys that still hold once another part takes its place."""
     if not isinstance(node, dict):
         return {}
@@ -37,13 +37,11 @@ def kept_for_another_part(section: str, node: object) -> dict[str, Any]:
     return {key: value for key, value in node.items() if key in SECTIONS[section].model_fields}
 
 
-def drop_replaced_options(
-    config: dict[str, Any], choices: dict[str, str], layers: Sequence[Layer]
-) -> dict[str, str]:
+def drop_replaced_options(config: Config, choices: dict[str, str], layers: Sequence[Layer]) -> dict[str, str]:
     """Undoes Hydra's merging where a file names another part. Gives that file for each such section."""
     replaced_by = {}
     for section in SECTIONS:
-        merged: dict[str, Any] = {}
+        merged: Config = {}
         was_replaced = False
         for layer in layers:
             node = keys.value_at(layer.config, section)

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from string import digits
 from typing import Any, NamedTuple
 
+from prexp.config.keys import Config
 from prexp.core.errors import suggestion
 
 # How alike an undeclared name must be to a declared one to count as a slip. LightGBM's aliases are less so.
@@ -64,7 +65,7 @@ def is_named_parts(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(map(is_named_part, value))
 
 
-def named_parts(config: dict[str, Any]) -> dict[str, object]:
+def named_parts(config: Config) -> dict[str, object]:
     """The configs of a composite's steps, by name."""
     return {item[0]: item[1] for value in config.values() if is_named_parts(value) for item in value}
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from prexp.config import own_parts
+from prexp.config.keys import Config
 from prexp.config.overrides import Override
 from prexp.core import schema
 from prexp.core.errors import UsageError, suggestion
@@ -33,7 +34,7 @@ class Part:
     name: str
     group: str
     option: str | None = None
-    config: dict[str, Any] | None = None
+    config: Config | None = None
 
 
 def overrides_for(parts: Mapping[str, object], given: dict[str, object]) -> list[Override]:
@@ -89,7 +90,7 @@ def _require(holds: bool, keyword: str, value: object, wanted: str) -> None:
         raise UsageError(f"{keyword} is a {type(value).__name__}. It must be {wanted}.")
 
 
-def _functions(describer: "Describer", keyword: str, value: Any) -> dict[str, Any]:
+def _functions(describer: "Describer", keyword: str, value: Any) -> Config:
     functions = value if isinstance(value, Mapping) else {_function_name(value): value}
     for function in functions.values():
         _require(callable(function), keyword, function, "a function, or a dict of names and functions")
@@ -103,8 +104,8 @@ def _function_name(function: Callable[..., object]) -> str:
     return name if name.isidentifier() else "custom"
 
 
-def _steps(describer: "Describer", value: object) -> dict[str, Any]:
-    steps: dict[str, Any] = {}
+def _steps(describer: "Describer", value: object) -> Config:
+    steps: Config = {}
     for name, step in _named_steps(value):
         is_step = hasattr(step, "transform") or hasattr(step, "fit_resample")
         _require(is_step, "preprocess", step, "a transformer, a sampler, a pipeline or a list of them")

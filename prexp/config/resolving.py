@@ -12,12 +12,11 @@ from omegaconf.errors import OmegaConfBaseException
 from omegaconf.resolvers import oc
 
 from prexp.config.hydra_internals import hydra_globals
+from prexp.config.keys import Config
 from prexp.config.overrides import is_text_key
 from prexp.core import secrets
 from prexp.core.errors import UsageError
 from prexp.core.record import flattened
-
-Config = dict[str, Any]
 
 
 def resolved(config: Config) -> tuple[Config, Config]:

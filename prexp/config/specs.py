@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from prexp.config import hydra_keys, python_parts
 from prexp.config.composer import Composed, Composer
 from prexp.config.drafting import Draft, Drafter
 from prexp.config.grids import SELECTABLE, expand_grid
 from prexp.config.hydra_jobs import HydraJob, Occasion, job_environment
+from prexp.config.keys import Config
 from prexp.config.named_code import objects_in
 from prexp.config.overrides import Setting
 from prexp.config.resolving import resolved, without_secrets
@@ -27,20 +28,20 @@ class Spec:
     """One job. `recorded`, `varied` and `candidates` hold no secret; `config` and `grid` are what runs."""
 
     config: schema.JobConfig
-    recorded: dict[str, Any]
+    recorded: Config
     choices: dict[str, str]
-    varied: dict[str, Any]
+    varied: Config
     candidates: list[Candidate] = field(default_factory=list)
-    grid: list[tuple[dict[str, Any], schema.JobConfig]] = field(default_factory=list)
+    grid: list[tuple[Config, schema.JobConfig]] = field(default_factory=list)
     # For `Builder`: the Python objects that no config can make, by the digests that stand for them.
     given: Mapping[str, object] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls,
-        config: dict[str, Any],
+        config: Config,
         choices: dict[str, str],
-        varied: dict[str, Any],
+        varied: Config,
         candidates: Sequence[Candidate],
     ) -> "Spec":
         """Resolves and checks a config, which may be one that was recorded."""
@@ -64,9 +65,9 @@ class Spec:
 class Unchecked(NamedTuple):
     """A job as `Spec.of` takes it. Only what this invocation alone can resolve has been resolved."""
 
-    config: dict[str, Any]
+    config: Config
     choices: dict[str, str]
-    varied: dict[str, Any]
+    varied: Config
     candidates: list[Candidate]
 
 
@@ -150,7 +151,7 @@ class Study:
                     raise UsageError(f"hydra.{key} differs between the jobs of this sweep. Run them apart.")
 
 
-def _varied(draft: Draft) -> dict[str, Any]:
+def _varied(draft: Draft) -> Config:
     varied = {}
     swept = [one for one in draft.applied if len(one.override.values) > 1]
     for override, value in swept:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 from prexp.config import hydra_keys
 from prexp.config.composer import INNER_SPLITTER, Choice, Composed, Composer, quoted
+from prexp.config.keys import Config
 from prexp.config.overrides import FOLDER_KEYS, Override, Setting, parse
 from prexp.config.python_parts import STEPS, Part
 from prexp.core import limits
@@ -68,7 +68,7 @@ class Sweep:
         """A config file may ask for a sweep. What is typed wins over it."""
         if getattr(composed.hydra["mode"], "name", None) == "MULTIRUN":
             self.multirun = True
-        params: dict[str, Any] = {}
+        params: Config = {}
         if self.multirun:
             params = composed.hydra["sweeper"].get("params") or {}
         typed = list(self.overrides)

@@ -1,11 +1,10 @@
 """Checks a job's config against the schema, and words the first objection."""
 
-from typing import Any
-
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from prexp.config import keys
+from prexp.config.keys import Config
 from prexp.core import schema
 from prexp.core.errors import UsageError
 
@@ -13,7 +12,7 @@ _LONGEST_VALUE = 80
 _MOST_WISHES = 3
 
 
-def checked(config: dict[str, Any], recorded: dict[str, Any]) -> schema.JobConfig:
+def checked(config: Config, recorded: Config) -> schema.JobConfig:
     """A message quotes the value in `recorded`, which holds no secret."""
     try:
         return schema.JobConfig.model_validate(config)
@@ -21,7 +20,7 @@ def checked(config: dict[str, Any], recorded: dict[str, Any]) -> schema.JobConfi
         raise UsageError(_message(error.errors(), config, recorded)) from None
 
 
-def _message(problems: list[ErrorDetails], config: dict[str, Any], recorded: dict[str, Any]) -> str:
+def _message(problems: list[ErrorDetails], config: Config, recorded: Config) -> str:
     first = problems[0]
     path = _path(first, config)
     key = ".".join(path)
@@ -46,7 +45,7 @@ def _message(problems: list[ErrorDetails], config: dict[str, Any], recorded: dic
     return f"{key}={_short(keys.value_at(recorded, key))}: {opening}{wish}."
 
 
-def _path(problem: ErrorDetails, config: dict[str, Any]) -> list[str]:
+def _path(problem: ErrorDetails, config: Config) -> list[str]:
     """The keys in a problem's location, which also names the members of unions."""
     node: object = config
     path = []
