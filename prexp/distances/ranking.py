@@ -58,10 +58,21 @@ def rank(
     distances = settled(distances)
     table = np.full((len(counts), counts.max()), np.inf)
     table[queries, np.arange(len(queries)) - starts[queries]] = distances
-    nearest = np.argsort(table, axis=1, kind="stable")[:, :k] + starts[:, None]
+    nearest = _first_places(table, k) + starts[:, None]
     tied = np.flatnonzero(distances == np.repeat(distances[nearest[:, -1]], counts))
     last_tally = summed_tallies(tallies, rows[tied], np.bincount(queries[tied], minlength=len(counts)))
     return Neighbours(rows[nearest], distances[nearest], last_tally)
+
+
+def _first_places(table: np.ndarray, k: int) -> np.ndarray:
+    """In each row of settled distances, the places of the k smallest; of equal ones, the earliest."""
+    width = table.shape[1]
+    if width > 1 << _DROPPED_BITS:
+        return np.argsort(table, axis=1, kind="stable")[:, :k]
+    # The dropped bits have room for the place, and sorting whole numbers is several times quicker.
+    keys = table.view(np.int64) + np.arange(width)
+    keys.sort(axis=1)
+    return keys[:, :k] & ((1 << _DROPPED_BITS) - 1)
 
 
 def summed_tallies(tallies: sparse.csr_matrix, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:

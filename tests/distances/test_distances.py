@@ -62,6 +62,13 @@ def test_large_narrow_data_which_gets_a_tree_or_loses_its_copies(cloud, width):
     assert_nearest(vector_search("euclidean", reference, 4)(queries), cdist(queries, reference), 4)
 
 
+@pytest.mark.parametrize("count", [4096, 4097])
+def test_thousands_of_tied_rows_keep_their_order(count):
+    assert vector_search("euclidean", np.ones((count, 1)), count)(np.zeros((1, 1))).rows.tolist() == [
+        list(range(count))
+    ]
+
+
 def test_the_tree_finds_the_earliest_of_many_tied_rows_and_tallies_them_all():
     queries, reference = np.split(np.random.RandomState(0).randint(0, 15, (4030, 2)) * 1.0, [30])
     search = euclidean.EuclideanSearch(reference, 3, parities(4000))
