@@ -3,10 +3,13 @@
 import atexit
 import gc
 import os
+import random
 import shlex
+import sys
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +20,20 @@ from prexp.config.specs import Study
 from prexp.core.errors import JobError, UsageError
 from prexp.core.record import JobRecord
 from prexp.core.secrets import redacted
+from prexp.runner.pools.lifetimes import start_early
 from prexp.runner.stores import store_of
 from prexp.store.outputs import Outputs
 from prexp.tracking.mirror import Mirror
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from prexp.runner.invocation import Invocation
 
-_mirrors: dict[Any, Mirror] = {}
+_mirrors: dict[tuple[object, ...], Mirror] = {}
+# Calls from several threads take turns. Each uses all the cores anyway, and neither Hydra, matplotlib nor
+# the warnings' filters can be shared by threads.
+_turn = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class Result:
 
     @property
     def metrics(self) -> dict[str, float]:
-        """One that is undefined is NaN."""
+        """The means over the splits, and their spreads as NAME_std. One that is undefined is NaN."""
         values = {
             name: float("nan") if value is None else value for name, value in self.record.metrics.items()
         }
@@ -49,7 +58,7 @@ class Result:
         return self.record.chosen
 
     @cached_property
-    def predictions(self) -> Any:
+    def predictions(self) -> "pd.DataFrame":
         """A DataFrame with a row for each test row."""
         from prexp.store.predictions import read_predictions
 
@@ -60,7 +69,7 @@ class Result:
         return f"<Result {self.record.name}: {rank} {self.metrics[rank]:.4g}, run {self.run_id[:8]}>"
 
 
-def run(overrides: Sequence[str] = (), data: Any = None) -> Result:
+def run(overrides: Sequence[str] = (), data: object = None) -> Result:
     """Runs one job. `data` is a DataFrame or a pair (X, y), to use as the data set.
 
     >>> run(["dataset=wine", "classifier=lda"]).metrics["accuracy"]  # doctest: +SKIP
@@ -72,11 +81,11 @@ def run(overrides: Sequence[str] = (), data: Any = None) -> Result:
     return Result(invocation.run_ids.get(job.record.id, job.record.id), job.folder, job.record)
 
 
-def sweep(overrides: Sequence[str] = (), data: Any = None) -> Any:
+def sweep(overrides: Sequence[str] = (), data: object = None) -> "pd.DataFrame":
     """Gives a DataFrame with a row for each job. Its `attrs` hold the verdict and the folder."""
+    invocation = _invoke(overrides, data, multirun=True)
     import pandas as pd
 
-    invocation = _invoke(overrides, data, multirun=True)
     from prexp.reports import summary
 
     records = [job.record for job in invocation.jobs]
@@ -88,28 +97,13 @@ def sweep(overrides: Sequence[str] = (), data: Any = None) -> Any:
     return frame
 
 
-def _invoke(overrides: Sequence[str], data: Any, multirun: bool) -> "Invocation":
+def _invoke(overrides: Sequence[str], data: object, multirun: bool) -> "Invocation":
     if isinstance(overrides, str) or not all(isinstance(one, str) for one in overrides):
         raise UsageError('Give the overrides as a list of strings, as in ["dataset=wine", "classifier.k=3"].')
-    outputs = Outputs.here()
-    arguments = [
-        *_data_overrides(data, outputs),
-        *(one for one in overrides if one not in ("-m", "--multirun")),
-    ]
     try:
-        study = Study(Composer(), arguments, multirun)
-        specs = study.specs()
-        if len(specs) > 1 and not multirun:
-            raise UsageError(f"This is a sweep of {len(specs)} jobs. Use prexp.sweep for it.")
-        mirror = _mirror() if (address := store_of(specs)) else None
-        if mirror and address:
-            mirror.open(address.uri, outputs.root)
-        with _without_collection():
-            from prexp.runner.invocation import Invocation
-
-        command = shlex.join(["prexp", *["-m"] * multirun, *arguments])
-        invocation = Invocation(study, specs, command, address, mirror, own_process=False)
-        invocation.run()
+        with _turn, _caller_undisturbed():
+            invocation = _invocation(overrides, data, multirun)
+            invocation.run()
     except UsageError as error:
         raise UsageError(redacted(str(error))) from None
     if invocation.tracking_problem:
@@ -117,19 +111,57 @@ def _invoke(overrides: Sequence[str], data: Any, multirun: bool) -> "Invocation"
     return invocation
 
 
+def _invocation(overrides: Sequence[str], data: object, multirun: bool) -> "Invocation":
+    start_early()
+    outputs = Outputs.here()
+    arguments = [
+        *_data_overrides(data, outputs),
+        *(one for one in overrides if one not in ("-m", "--multirun")),
+    ]
+    study = Study(Composer(), arguments, multirun)
+    specs = study.specs()
+    if len(specs) > 1 and not multirun:
+        raise UsageError(f"This is a sweep of {len(specs)} jobs. Use prexp.sweep for it.")
+    mirror = None
+    if address := store_of(specs):
+        mirror = _mirror()
+        mirror.open(address.uri, outputs.root)
+    with _importing():
+        from prexp.runner.invocation import Invocation
+
+    words = ["prexp", "-m"] if multirun else ["prexp"]
+    return Invocation(study, specs, shlex.join([*words, *arguments]), address, mirror, own_process=False)
+
+
 @contextmanager
-def _without_collection() -> Iterator[None]:
-    """Imports make very many objects and next to no garbage."""
+def _caller_undisturbed() -> Iterator[None]:
+    """Libraries add filters for warnings as they are imported, and prexp looks for modules in the study."""
+    folder = str(Path.cwd())
+    was_searched = folder in sys.path
+    try:
+        with warnings.catch_warnings():
+            yield
+    finally:
+        if not was_searched:
+            with suppress(ValueError):
+                sys.path.remove(folder)
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Imports make very many objects and next to no garbage, and some draw random numbers."""
     was_on = gc.isenabled()
+    random_state = random.getstate()
     gc.disable()
     try:
         yield
     finally:
+        random.setstate(random_state)
         if was_on:
             gc.enable()
 
 
-def _data_overrides(data: Any, outputs: Outputs) -> list[str]:
+def _data_overrides(data: object, outputs: Outputs) -> list[str]:
     """The data is saved, so that the run can be reproduced."""
     if data is None:
         return []
@@ -137,11 +169,11 @@ def _data_overrides(data: Any, outputs: Outputs) -> list[str]:
 
     keys = store_data(data, outputs.root / "data")
     keys["path"] = os.path.relpath(keys["path"], outputs.root.parent.resolve())
-    texts = {
-        key: f"[{','.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
-        for key, value in keys.items()
-    }
-    return ["dataset=file", *(f"dataset.{key}={text}" for key, text in texts.items())]
+    overrides = ["dataset=file"]
+    for key, value in keys.items():
+        text = f"[{','.join(map(quoted, value))}]" if isinstance(value, list) else quoted(value)
+        overrides.append(f"dataset.{key}={text}")
+    return overrides
 
 
 def _mirror() -> Mirror:

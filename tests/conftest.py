@@ -36,11 +36,15 @@ def study(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield tmp_path
     api._close_mirrors()
+    # The next test's module of the same name must not be taken for this one's.
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture
 def command(study, capfd):
-    """Runs `prexp ARGUMENTS` in this process, which saves its imports."""
+    """Runs `prexp ARGUMENTS` in this process and its kept workers, which saves their imports."""
 
     def run(*arguments):
         capfd.readouterr()

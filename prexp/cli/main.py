@@ -7,10 +7,12 @@ import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from types import FrameType
+from typing import NoReturn
 
 from prexp.core.errors import PrexpError, UsageError, suggestion
 from prexp.core.secrets import redacted
+from prexp.runner import pools
 
 SUBCOMMANDS = ("ui", "init", "inspect", "compare", "reproduce", "export", "predict", "sync")
 INTERRUPTED = 130
@@ -20,6 +22,8 @@ _signals: list[int] = []
 
 
 def main() -> NoReturn:
+    """Runs the command in a process that is prexp's own, and exits."""
+    pools.in_the_command = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # The imports make very many objects and next to no garbage.
     gc.set_threshold(200_000, 20, 20)
@@ -28,6 +32,10 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = status_of(sys.argv[1:])
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # from here on there is nothing to save
+    if lifetimes := sys.modules.get("prexp.runner.pools.lifetimes"):
+        lifetimes.end_all()
     with suppress(OSError):
         sys.stdout.flush()
         sys.stderr.flush()
@@ -36,7 +44,7 @@ def main() -> NoReturn:
     os._exit(status)  # everything is written, and unloading the libraries takes as long as a small job
 
 
-def _interrupt(number: int, _: Any) -> None:
+def _interrupt(number: int, _: FrameType | None) -> None:
     _signals.append(number)
     raise KeyboardInterrupt
 
@@ -48,20 +56,25 @@ def check_interrupted() -> None:
 
 
 def status_of(arguments: list[str]) -> int:
+    """Runs the command in this process, shows any error, and gives the exit status."""
     try:
         return _dispatch(arguments)
     except SystemExit as end:
-        return end.code if isinstance(end.code, int) else int(end.code is not None)
+        if isinstance(end.code, int):
+            return end.code
+        return 0 if end.code is None else 1
     except BrokenPipeError:
         return 1
     except BaseException as error:
         status, message = _explained(error)
     with suppress(OSError, KeyboardInterrupt):
-        print(
-            "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in redacted(message)),
-            file=sys.stderr,
-        )
+        print(_printable(redacted(message)), file=sys.stderr)
     return status
+
+
+def _printable(text: str) -> str:
+    """Lines and their indentation stay, but nothing that a terminal would act on."""
+    return "".join(sign if sign.isprintable() or sign == "\n" else " " for sign in text)
 
 
 def _explained(error: BaseException) -> tuple[int, str]:
@@ -70,7 +83,9 @@ def _explained(error: BaseException) -> tuple[int, str]:
     if isinstance(error, PrexpError):
         return error.exit_status, f"Error: {error}"
     if isinstance(error, OSError):
-        what = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        what = error.strerror or str(error)
+        if error.filename:
+            what = f"{error.filename}: {what}"
         return 1, f"Error: {what}. Finished jobs are kept: put that right, and run again with resume=true."
     if isinstance(error, MemoryError):
         return 1, "Error: there is not enough memory. Try workers=1, or less data."

@@ -1,11 +1,11 @@
 import os
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 
 import psutil
 import pytest
-from joblib import cpu_count
 from operations_support import (
     PREXP,
     assert_mirrored,
@@ -15,6 +15,7 @@ from operations_support import (
     finish,
     free_port,
     gated_sweep,
+    has_ended,
     kill,
     latest_jobs,
     ok,
@@ -25,24 +26,16 @@ from operations_support import (
     waiting_at_gate,
     write_people,
 )
+from unruly_support import write_unruly
+
+from prexp.store import provenance
 
 SMALL = ["splitter.folds=2", "metric=minimal"]
-NOTEBOOK = """
-import os, prexp
-from pathlib import Path
-from sklearn.neighbors import KNeighborsClassifier
 
-class Mine(KNeighborsClassifier):
-    def fit(self, X, y):
-        Path(f"fitted-{os.getpid()}").touch()
-        return super().fit(X, y)
 
-sweep = ["dataset=digits", "splitter.folds=2", "metric=minimal", "tracking=none"]
-sweep += ["classifier._target_=__main__.Mine", "+classifier.n_neighbors=1,3"]
-apart = prexp.sweep([*sweep, "workers=2"])
-assert list(Path().glob("fitted-*")) and not Path(f"fitted-{os.getpid()}").exists()
-assert list(apart.accuracy) == list(prexp.sweep([*sweep, "workers=1"]).accuracy)
-"""
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
@@ -62,7 +55,9 @@ def test_hydras_launchers_give_the_local_results(command, process, study, monkey
     assert not files_with("people.csv", study / "outputs")
 
 
-def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(command, study, tmp_path_factory):
+def test_a_dask_cluster_gives_the_local_results_whatever_befalls_it(
+    command, study, tmp_path_factory, monkeypatch
+):
     write_people(study)
     sweep = [*gated_sweep(study, "1,3,5,7"), "dataset=file", "dataset.path=people.csv", *SMALL]
     port, away = free_port(), tmp_path_factory.mktemp("workers")
@@ -71,20 +66,36 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(command, stu
     assert "needs its scheduler" in refusal(command(*sweep, on_dask[0], "tracking=none"))
     (away / "gated.py").write_bytes((study / "gated.py").read_bytes())
     (away / "gate").touch()
+    write_unruly(away)
     search_path = os.pathsep.join([str(away), *filter(None, [os.environ.get("PYTHONPATH")])])
     options = {"cwd": away, "env": os.environ | {"PYTHONPATH": search_path}, "output": subprocess.DEVNULL}
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         dask = [sys.executable, "-m", "dask"]
         scheduler = stack.enter_context(started(*dask, "scheduler", "--port", port, *local, **options))
+        until(lambda: is_listening(port))
+        running = stack.enter_context(started(*PREXP, *sweep, *on_dask))
+        assert "has no worker" in running.stderr.readline()
         for _ in range(2):
             worker = ["worker", address, "--no-nanny", "--nthreads", 1, *local]
             stack.enter_context(started(*dask, *worker, **options))
-        running = stack.enter_context(started(*PREXP, *sweep, *on_dask))
         until(lambda: len(waiting_at_gate(away)) == 2 or running.poll() is not None)
-        kill([psutil.Process(number) for number in waiting_at_gate(away)[:1]])
+        fitting = psutil.Process(waiting_at_gate(away)[0])
+        kill([fitting.parent()])
+        until(lambda: has_ended(fitting))
         (away / "gate").unlink()
         result, jobs = finish(running), latest_jobs(study)
+
+        # The one worker that is left has no nanny to start it again.
+        unruly = ["-m", *write_unruly(study, "os_exit", "sys_exit", "behave"), *on_dask]
+        refusal(command(*unruly), 1)
+        first, second, third = (job.record.error for job in latest_jobs(study))
+        assert "exited with status 0" in first and "sys.exit(0)" in second and third is None
+
+        with monkeypatch.context() as patch:
+            older = provenance.versions() | {"numpy": "1.0"}
+            patch.setattr(provenance, "versions", lambda: older)
+            assert "and this machine 1.0" in refusal(command(*unruly))
 
         for mark in away.glob("waiting-*"):
             mark.unlink()
@@ -105,10 +116,3 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_local_results(command, stu
 def test_a_dask_scheduler_that_is_not_there(process):
     address = f"hydra.launcher.address=tcp://127.0.0.1:{free_port()}"
     assert "No Dask scheduler answers" in refusal(process("hydra/launcher=dask", address, "tracking=none"))
-
-
-@pytest.mark.skipif(cpu_count() < 2, reason="workers need two cores")
-def test_the_python_api_sends_a_class_of_the_main_module_to_its_workers(study):
-    result = subprocess.run([sys.executable, "-c", NOTEBOOK], capture_output=True, text=True, timeout=240)
-    ok(result)
-    assert result.stderr == ""

@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 
 import pytest
-from joblib import cpu_count
 from operations_support import (
     PREXP,
     QUICK,
@@ -15,7 +14,6 @@ from operations_support import (
     client_of,
     family,
     finish,
-    gated_sweep,
     kill,
     latest_jobs,
     ok,
@@ -55,17 +53,6 @@ def test_a_sweep_killed_and_resumed_ends_as_an_undisturbed_one(command, study, s
     assert outcomes(jobs) == _undisturbed
     assert kept <= {job.record.id for job in jobs}
     assert_mirrored(client_of(study), jobs)
-
-
-@pytest.mark.skipif(cpu_count() < 2, reason="workers need two cores")
-def test_a_job_that_kills_its_worker_fails_alone(process, study):
-    sweep = gated_sweep(study, "1,13,3")
-    # Large enough to start in the workers.
-    result = process(*sweep, "dataset=digits", "splitter.folds=2", "metric=minimal", "tracking=none")
-    refusal(result, 1)
-    records = [job.record for job in latest_jobs(study)]
-    assert [record.status for record in records] == ["FINISHED", "FAILED", "FINISHED"]
-    assert "worker process died" in records[1].error
 
 
 @pytest.mark.parametrize(("room", "kept"), [(2_000, 0), (900_000, 2)])

@@ -1,7 +1,4 @@
-"""The places where a plan's work can be done: this process, its children, or a Dask cluster."""
+"""The places where fits run: worker processes on this machine, or on a Dask cluster's."""
 
-from prexp.runner.pools.cluster import Cluster
-from prexp.runner.pools.pool import Pool, WorkerLost
-from prexp.runner.pools.processes import Processes
-
-__all__ = ["Cluster", "Pool", "Processes", "WorkerLost"]
+# Whether this process is the `prexp` command, as opposed to a user's program. `cli.main` sets it.
+in_the_command = False

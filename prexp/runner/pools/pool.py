@@ -1,46 +1,42 @@
 """What every pool does."""
 
-import threading
-import uuid
 from collections.abc import Collection
-from concurrent import futures
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from prexp.runner.plan import Plan
-
-PLANS: dict[str, Plan] = {}
-_one_at_a_time = threading.Lock()
+Ticket = TypeVar("Ticket")
 
 
 class WorkerLost(Exception):
-    pass
+    """A call gave no answer, since its process exited, crashed or ran out of time."""
+
+    def __init__(self, reason: str, from_outside: bool = False) -> None:
+        super().__init__(reason, from_outside)
+        self.reason = reason
+        self.from_outside = from_outside  # so the same call may succeed another time
 
 
-def call(token: str, method: str, *arguments: Any) -> Any:
-    # A Dask worker may have several threads, and neither the memo nor the figures can be shared by them.
-    with _one_at_a_time:
-        return getattr(PLANS[token], method)(*arguments)
+class Pool(Protocol[Ticket]):
+    """Workers that each hold one object, the subject, and call its methods."""
 
+    @property
+    def slots(self) -> int:
+        """How many calls can run at once."""
 
-class Pool:
-    """As it stands, it does each task at once, in this process."""
+    @property
+    def most_threads(self) -> int:
+        """How many threads a call may use when it runs alone."""
 
-    slots = 1
+    def has_room(self, waiting: int) -> bool:
+        """Whether a call can start now. `waiting` calls would like to, so more workers may be started."""
 
-    def __init__(self, plan: Plan, cores: int) -> None:
-        self.plan, self.cores, self.token = plan, cores, uuid.uuid4().hex
+    def submit(self, method: str, *arguments: object, timeout: float | None = None) -> Ticket:
+        """Starts a call, for which there must be room."""
 
-    def submit(self, method: str, *arguments: Any, threads: int = 1) -> Any:
-        future: futures.Future[Any] = futures.Future()
-        future.set_result(getattr(self.plan, method)(*arguments))
-        return future
+    def wait(self, running: Collection[Ticket]) -> list[Ticket]:
+        """The calls that have ended. It returns within a moment, even if none has."""
 
-    def wait(self, running: Collection[Any]) -> Collection[Any]:
-        """Those that are done, within about a second."""
-        return futures.wait(running, 1, futures.FIRST_COMPLETED).done
-
-    def result(self, future: Any) -> Any:
-        return future.result()
+    def result(self, ticket: Ticket) -> Any:
+        """Gives what the call returned, raises what it raised, or raises `WorkerLost`."""
 
     def close(self) -> None:
-        pass
+        """Stops the calls that still run, and lets go of the subject."""

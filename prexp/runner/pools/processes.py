@@ -1,109 +1,172 @@
 """Workers on this machine."""
 
-import multiprocessing
-import os
-import pickle
+import math
 import signal
-import sys
-import tempfile
-import threading
 import time
-import warnings
+from collections.abc import Callable, Collection
 from concurrent import futures
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass
+from pickle import PickleBuffer
 from typing import Any
 
-from prexp.config.building import targets_in
-from prexp.core.errors import PrexpError
-from prexp.runner.plan import Plan
-from prexp.runner.pools.pool import PLANS, Pool, WorkerLost, call
+from prexp.core.errors import PrexpError, UsageError, reason
+from prexp.runner.pools import lifetimes
+from prexp.runner.pools.lifetimes import Worker
+from prexp.runner.pools.parcels import Parcel, packed_with_code, unpacked
+from prexp.runner.pools.pool import WorkerLost
+from prexp.runner.pools.serving import Surroundings
+
+_MOMENT = 0.1  # seconds between looks at the clock, and at workers that may have died
+_WORTH_AN_INTERPRETER = 0.5  # seconds of work, before which a second one would only slow the first
 
 
-class Processes(Pool):
-    """Forked where that is safe, since a fork needs neither imports nor a copy of the data."""
+@dataclass(eq=False)
+class Request:
+    """What a worker has been asked, and has `timeout` seconds from `asked` to answer."""
 
-    def __init__(self, plan: Plan, cores: int, own_process: bool) -> None:
-        super().__init__(plan, cores)
-        configs = [[record.config, *(one.config for one in record.candidates)] for record in plan.records]
-        stock = all(target.startswith(("prexp.", "sklearn.")) for target in targets_in(configs))
-        # In a user's program, another thread may hold a lock, and another library a device.
-        self._forks = sys.platform == "linux" and (own_process or (stock and threading.active_count() == 1))
-        self._own_process = own_process
-        self._executor: Any = None
-        self._delivery: tempfile.TemporaryDirectory[str] | None = None
-        cells = max(job.work.dataset.inputs.numbers.size for job in plan.jobs)
-        small = cells < (5_000_000 if stock and not self._forks else 50_000)
-        # Small jobs start here, and move to workers once they have taken about as long as starting those.
-        self._patience = (0.1 if self._forks else 1.5) * small
+    worker: Worker
+    reply: futures.Future[Parcel]
+    asked: float
+    timeout: float | None = None
 
     @property
-    def slots(self) -> int:  # type: ignore[override]
-        return 1 if self._patience > 0 else self.cores
+    def is_overdue(self) -> bool:
+        """Whether its time is up."""
+        return self.timeout is not None and time.monotonic() > self.asked + self.timeout
 
-    def submit(self, method: str, *arguments: Any, threads: int = 1) -> Any:
-        # OpenMP's threads hang in the fork of a program that has used them.
-        if self._patience > 0 or (threads > 1 and not self._own_process):
-            started = time.perf_counter()
-            future = super().submit(method, *arguments)
-            self._patience -= time.perf_counter() - started
-            return future
-        for _ in range(2):
-            try:
-                with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                    self._executor = self._executor or self._start()
-                    return self._executor.submit(call, self.token, method, *arguments)
-            except futures.BrokenExecutor:
-                self.close()
-        raise PrexpError("Worker processes cannot be started. Try workers=1.")
+    @property
+    def has_ended(self) -> bool:
+        """With or without an answer."""
+        return self.reply.done() or self.worker.has_ended or self.is_overdue
 
-    def _start(self) -> Any:
-        if self._forks:
-            context = multiprocessing.get_context("fork")
-            return futures.ProcessPoolExecutor(
-                self.cores, context, _begin, (self.token, self.plan, os.getpid())
-            )
-        import cloudpickle
-        from loky import ProcessPoolExecutor
+    def result(self) -> Any:
+        """If there is no answer, the worker is ended."""
+        if self.reply.done() and not self.reply.exception():
+            result, error = unpacked(self.reply.result())
+            if error:
+                raise error
+            return result
+        timed_out = self.is_overdue and not self.reply.done() and not self.worker.has_ended
+        status = self.worker.end()
+        if timed_out:
+            raise WorkerLost(f"It was stopped after timeout={self.timeout:g} seconds.")
+        raise _death(status or 0)
 
-        # Through a file, since through a pipe each worker would wait for the imports of the one before it.
-        self._delivery = tempfile.TemporaryDirectory()
-        with (path := Path(self._delivery.name, "plan")).open("wb") as file:
-            cloudpickle.dump(self.plan, file)
-        start = (self.token, path, os.getpid())
-        return ProcessPoolExecutor(
-            self.cores, initializer=_begin, initargs=start, env={"OPENBLAS_NUM_THREADS": "1"}
-        )
 
-    def result(self, future: Any) -> Any:
+def _death(status: int) -> WorkerLost:
+    if status >= 0:
+        return WorkerLost(f"Its worker process exited with status {status}.")
+    name = f"signal {-status}"
+    with suppress(ValueError):
+        name = f"{signal.Signals(-status).name} ({signal.strsignal(-status)})"
+    if -status == signal.SIGKILL:
+        cure = "Try workers=1, or less data."
+        return WorkerLost(f"Its worker process died of SIGKILL, as when memory runs out. {cure}", True)
+    return WorkerLost(f"Its worker process died of {name}.", from_outside=-status == signal.SIGTERM)
+
+
+def parcel_of(subject: object) -> Parcel:
+    """The subject, as a worker that is not forked gets it."""
+    try:
+        return packed_with_code(subject)
+    except Exception as error:
+        raise UsageError(
+            f"An object of yours cannot be sent to a worker process ({reason(error)}). "
+            "Have it open its files, locks and connections in fit, not when it is made."
+        ) from error
+
+
+class Processes:
+    """A `Pool` of up to `cores` processes, each started when there is work for it."""
+
+    def __init__(self, cores: int, *, subject: object = None, parcel: Parcel | None = None) -> None:
+        """Workers are forked and so have the `subject`, unless there is a `parcel` to give them."""
+        self.slots = self.most_threads = cores
+        self._subject, self._parcel = subject, parcel
+        self._idle: list[Worker] = []
+        self._adopting: list[Request] = []
+        self._busy: list[Request] = []
+        self._first_call = math.inf
+        self._false_starts = 0
+
+    def has_room(self, waiting: int) -> bool:
+        """See `Pool`, as for the other methods."""
+        if not self._idle:
+            for _ in range(min(waiting, self.slots - len(self._busy)) - len(self._adopting)):
+                self._add_worker()
+        return bool(self._idle)
+
+    def _add_worker(self) -> None:
+        if self._parcel is None:
+            self._idle.append(lifetimes.forked(self._subject))
+            return
+        worker = lifetimes.kept()
+        is_first = not self._busy and not self._adopting
+        if not worker and (is_first or time.monotonic() > self._first_call + _WORTH_AN_INTERPRETER):
+            worker = lifetimes.spawned()
+        if worker:
+            reply = worker.ask("adopt", Surroundings(), [PickleBuffer(part) for part in self._parcel])
+            self._adopting.append(Request(worker, reply, time.monotonic()))
+
+    def _welcome(self, request: Request) -> None:
         try:
-            return future.result()
-        except (futures.BrokenExecutor, futures.CancelledError) as error:
-            raise WorkerLost from error
+            request.result()
+        except WorkerLost as lost:
+            request.worker.end()
+            self._false_starts += 1
+            if self._false_starts > self.slots:
+                raise PrexpError(f"No worker process can load the jobs. {lost.reason}") from None
+        else:
+            self._idle.append(request.worker)
+        self._adopting.remove(request)
+
+    def submit(self, method: str, *arguments: object, timeout: float | None = None) -> Request:
+        worker, now = self._idle[-1], time.monotonic()
+        request = Request(worker, worker.ask("call", method, arguments), now, timeout)
+        self._busy.append(request)
+        self._idle.pop()
+        self._first_call = min(self._first_call, now)
+        return request
+
+    def wait(self, running: Collection[Request]) -> list[Request]:
+        futures.wait([one.reply for one in (*self._adopting, *running)], _MOMENT, futures.FIRST_COMPLETED)
+        for request in [one for one in self._adopting if one.has_ended]:
+            self._welcome(request)
+        return [one for one in running if one.has_ended]
+
+    def result(self, ticket: Request) -> Any:
+        try:
+            return ticket.result()
+        finally:
+            if ticket.worker.has_ended:
+                ticket.worker.end()
+            else:
+                self._idle.append(ticket.worker)
+            self._busy.remove(ticket)
+
+    def call(
+        self,
+        method: str,
+        *arguments: object,
+        timeout: float | None = None,
+        check: Callable[[], None] = lambda: None,
+    ) -> Any:
+        """Makes one call and waits for its result. `check` is called meanwhile, and may raise to give up."""
+        while not self.has_room(1):
+            check()
+            self.wait([])
+        request = self.submit(method, *arguments, timeout=timeout)
+        while not self.wait([request]):
+            check()
+        return self.result(request)
 
     def close(self) -> None:
-        executor, self._executor = self._executor, None
-        if executor and self._forks:
-            manager = executor._executor_manager_thread
-            for process in list((executor._processes or {}).values()):
-                process.kill()
-            # Waiting for good could hang on a result that a killed worker had half written.
-            executor.shutdown(wait=False, cancel_futures=True)
-            if manager and not self._own_process:
-                manager.join(1)
-        elif executor:
-            executor.shutdown(kill_workers=True)
-        if self._delivery:
-            self._delivery.cleanup()
-
-
-def _begin(token: str, plan: Plan | Path, parent: int) -> None:
-    PLANS[token] = pickle.loads(plan.read_bytes()) if isinstance(plan, Path) else plan
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+        for request in self._busy:
+            request.worker.end()
+        for worker in [*self._idle, *(one.worker for one in self._adopting)]:
+            if self._parcel is None:
+                worker.end()
+            else:
+                lifetimes.keep(worker)
+        self._idle, self._adopting, self._busy = [], [], []
