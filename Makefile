@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 # Without cached bytecode, every process spends seconds compiling the libraries.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel soak bench
+.PHONY: demo test lint wheel soak bench defaults torch test-without-fork
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
@@ -42,3 +42,10 @@ soak: $(VENV)/.with-dev
 
 bench: $(VENV)/.with-bench
 	$(BIN)/python benchmarks/run.py $(ROWS)
+
+defaults: $(VENV)/.with-dev
+	$(BIN)/python benchmarks/defaults.py $(ROWS)
+
+# For the tests of PyTorch networks, which skip without it.
+torch: $(VENV)/.with-dev
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 skorch

@@ -10,15 +10,13 @@ from contextlib import chdir
 
 import numpy as np
 
-from prexp.comparison.contests import contests
+from prexp.comparison.rankings import rankings
 from prexp.config.composer import Composer
 from prexp.config.specs import Study
 from prexp.core.dataset import Dataset, Inputs
 from prexp.core.memo import Memo
 from prexp.fitting.evaluate import evaluate
-from prexp.fitting.work import Work
 from prexp.runner.plan import Plan
-from prexp.splitters import make_splits
 
 ROWS, SUBJECTS, COLUMNS = 200, 40, 3
 
@@ -36,20 +34,20 @@ def share_of_winners(trials, classifiers, grouped, splitter="kfold", seed=0):
             numbers = random.normal(0.7 * targets[:, None], 1, (ROWS, COLUMNS))
             numbers += grouped * random.normal(0, 0.8, (SUBJECTS, COLUMNS))[subject]
             data = Dataset("simulated", Inputs.of(ROWS, numbers), targets, ("0", "1"), groups=groups)
-            work = Work(data, job.work.task, Memo(0))
-            splits = make_splits(spec.config.splitter, work.everything()[0], trial)
-            (prediction,) = evaluate(work, splits, job.recipes).values()
-            assessment = work.task.assessment(work, job.judge, prediction)
-            accuracy = assessment.outcomes["accuracy"]
+            task = type(job.task)(data, Memo(0))
+            splits = job.resampling.splitter.splits(task.population(task.usable_rows), trial)
+            (prediction,) = evaluate(task, splits, job.recipes).values()
+            assessment = task.assess(prediction, job.rule, job.positive)
+            accuracy = job.rank(assessment)
             figures = {
                 "metrics": {"accuracy": accuracy.value, "test_rows": len(prediction.rows)},
                 "folds": {"accuracy": accuracy.folds.tolist()},
             }
             records.append(record.model_copy(update={"name": str(rival), **figures}))
             tested = None if groups is None else groups[prediction.rows]
-            losses[str(rival)] = (assessment.row_losses("accuracy").astype(float), tested)
-        (contest,) = contests(records, lambda one, losses=losses: losses[one.name])
-        winners += " wins: " in contest.sentence
+            losses[str(rival)] = (job.rank.row_loss(assessment).astype(float), tested)
+        (ranking,) = rankings(records, lambda one, losses=losses: losses[one.name])
+        winners += " wins: " in ranking.sentence
     return winners / trials
 
 

@@ -20,5 +20,9 @@ defaults:
   - override hydra/hydra_logging: none
 
 seed: 0 # of the splits, and of whatever is fitted on them
+row_order: content # in which learners get their rows; file: as the file has them
 resume: false # skip the jobs that are already finished
 workers: null # processes; null: one for each core that this process may use
+timeout: null # seconds after which a fit is given up; null: never
+memory_limit: 8 # GiB; a job that will plainly need more is refused
+disk_limit: 32 # GiB, for all that a sweep writes

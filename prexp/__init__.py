@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from prexp.results.result import Result
     from prexp.results.sweep import Sweep
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["JobError", "PrexpError", "Result", "Sweep", "UsageError", "compare", "load", "run", "sweep"]
 
 # Loaded on first use, so that the estimators can be imported without Hydra or matplotlib.

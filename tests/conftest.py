@@ -6,11 +6,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import settings
+from numerics_support import measured
 
 from prexp import api
 from prexp.cli import main as cli
 from prexp.config.composer import Composer
 from prexp.config.specs import Study
+from prexp.core.prediction import Prediction
 from prexp.runner.plan import Plan
 from prexp.runner.schedule import batches
 from prexp.tracking.address import quieten_mlflow
@@ -87,8 +89,9 @@ def assessed(planned):
             for position in batch.positions:
                 job = plan.jobs[position]
                 prediction = predicted[job.recipes[0].key]
-                assert not isinstance(prediction, str), f"{plan.records[position].name}: {prediction}"
-                found[position] = job.work.task.assessment(job.work, job.judge, prediction)
+                assert isinstance(prediction, Prediction), f"{plan.records[position].name}: {prediction}"
+                found[position] = job.assess(prediction)
+                found[position].job = job
         return [found[position] for position in sorted(found)]
 
     return assess
@@ -97,7 +100,7 @@ def assessed(planned):
 @pytest.fixture
 def figures(assessed):
     """One metric of each job of a sweep."""
-    return lambda metric, *overrides: [one.measures([metric])[metric].value for one in assessed(*overrides)]
+    return lambda metric, *overrides: [measured(one, metric) for one in assessed(*overrides)]
 
 
 @pytest.fixture

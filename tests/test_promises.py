@@ -14,7 +14,6 @@ from prexp.core.memo import Memo
 from prexp.features import Pca
 from prexp.features.encoder import Encoder
 from prexp.fitting.evaluate import evaluate
-from prexp.fitting.work import Work
 from prexp.learners import neighbours
 
 WINE_COSTS = ["cost.labels=[class_0,class_1,class_2]", "cost.matrix=[[0,1,4],[2,0,1],[9,1,0]]"]
@@ -90,7 +89,7 @@ def test_the_number_of_workers_changes_no_result(process, study):
 )
 def test_held_out_rows_and_hidden_labels_reach_nothing(planned, saved, overrides):
     (job,) = planned(*saved(mixed_table()), *overrides).jobs
-    split, dataset, recipe = job.design.splits[0], job.work.dataset, job.recipes[0]
+    split, dataset, recipe = job.resampling.splits[0], job.task.dataset, job.recipes[0]
     kept, disturbed = split.test[::2], split.test[1::2]
     targets, numbers, categories = (
         one.copy() for one in (dataset.targets, dataset.inputs.numbers, dataset.inputs.categories)
@@ -103,14 +102,13 @@ def test_held_out_rows_and_hidden_labels_reach_nothing(planned, saved, overrides
     )
 
     before, after = (
-        evaluate(Work(data, job.work.task, Memo()), [split], [recipe])[recipe.key]
-        for data in (dataset, changed)
+        evaluate(type(job.task)(data, Memo()), [split], [recipe])[recipe.key] for data in (dataset, changed)
     )
 
     same_rows = np.isin(split.test, kept)
     np.testing.assert_array_equal(before.scores[same_rows], after.scores[same_rows])
     np.testing.assert_array_equal(
-        job.judge.decide(before).final[same_rows], job.judge.decide(after).final[same_rows]
+        job.rule.decide(before).final[same_rows], job.rule.decide(after).final[same_rows]
     )
     assert before.facts == after.facts
     assert not np.array_equal(before.scores, after.scores)
@@ -126,12 +124,14 @@ def calls(monkeypatch):
     return count
 
 
-def test_a_sweep_over_k_and_costs_loads_once_and_searches_once_a_fold(study, calls):
+def test_a_sweep_over_k_and_costs_loads_once_and_searches_once_a_fold(assessed, calls):
     loads, encodings = calls(prexp.datasets, "load"), calls(Encoder, "__init__")
     searches = calls(neighbours, "vector_search")
     sweep = ["dataset=wine", "classifier.k=1,3,9", *WINE_COSTS, "cost.reject=null,0.3"]
-    assert len(prexp.sweep([*sweep, "tracking=none", "workers=1"])) == 6
+    assert len(assessed(*sweep, "calibration=none")) == 6
     assert (len(loads), len(encodings), len(searches)) == (1, 5, 5)
+    assessed(*sweep)  # calibration adds five inner folds to each, for all k and all costs
+    assert len(searches) == 5 + 5 * (1 + 5)
 
 
 def test_costs_priors_rejection_and_rounds_share_one_fit_a_fold(assessed, calls):
@@ -143,7 +143,7 @@ def test_costs_priors_rejection_and_rounds_share_one_fit_a_fold(assessed, calls)
         "decision=bayes,map",
     ]
     assert len(assessed("dataset=wine", "classifier=boosting", *WINE_COSTS, *sweep)) == 16
-    assert len(fits) == 5
+    assert len(fits) == 5 * (1 + 5)  # with the inner folds of one calibration
 
 
 def test_pca_is_fitted_once_a_fold_for_all_its_sizes_and_classifiers(assessed, calls):
@@ -155,7 +155,10 @@ def test_pca_is_fitted_once_a_fold_for_all_its_sizes_and_classifiers(assessed, c
 def test_choosing_among_ten_values_of_k_searches_as_often_as_trying_one(assessed, calls):
     searches = calls(neighbours, "vector_search")
     assessed(
-        "selection=nested", "+selection.grid.classifier.k=[1,2,3,4,5,6,7,8,9,10]", "cost.reject=null,0.2"
+        "selection=nested",
+        "+selection.grid.classifier.k=[1,2,3,4,5,6,7,8,9,10]",
+        "cost.reject=null,0.2",
+        "calibration=none",
     )
     assert len(searches) == 5 * (5 + 1)
 
@@ -171,9 +174,9 @@ def test_choosing_among_ten_values_of_k_searches_as_often_as_trying_one(assessed
 )
 def test_leave_one_out_from_one_search_equals_a_fit_for_each_row(planned, data):
     (job,) = planned(*data, "splitter=loo", "preprocess=none").jobs
-    recipe, splits = job.recipes[0], job.design.splits
-    quick = evaluate(job.work, splits, [recipe])[recipe.key]
-    slow = [evaluate(job.work, [split], [recipe])[recipe.key] for split in splits]
+    recipe, splits = job.recipes[0], job.resampling.splits
+    quick = evaluate(job.task, splits, [recipe])[recipe.key]
+    slow = [evaluate(job.task, [split], [recipe])[recipe.key] for split in splits]
     np.testing.assert_array_equal(quick.scores, np.concatenate([one.scores for one in slow]))
     np.testing.assert_allclose(quick.baselines, np.concatenate([one.baselines for one in slow]), atol=1e-12)
 
@@ -194,6 +197,7 @@ NEEDS = {
     "dataset/file": ["dataset.path=data.csv"],
     "classifier/hmm": ["dataset=sequences", "dataset.rows=24", "classifier.iterations=2"],
     "preprocess/hog": ["dataset=shapes", "dataset.rows=30"],
+    "preprocess/raw": ["classifier=logistic"],
     "preprocess/tfidf": ["dataset=sentences"],
     "splitter/predefined": ["dataset=file", "dataset.path=data.csv", "dataset.test_path=data.csv"],
     "selection/nested": NESTED_K[1:],
@@ -217,8 +221,7 @@ def test_every_option_runs(assessed, saved, option):
         else ["splitter=holdout"]
     )
     (one,) = assessed(option.replace("/", "="), *needs, *quick)
-    rank = one.work.task.usual_metrics(one.dataset)[0]
-    assert np.isfinite(one.measures([rank])[rank].value)
+    assert np.isfinite(one.job.rank(one).value)
 
 
 @pytest.mark.parametrize("name", Composer().options("experiment"))

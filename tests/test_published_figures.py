@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numerics_support import measured
 
 GERMAN = ["dataset=file", "classifier=logistic", "splitter.folds=10", "cost.labels=[1,2]"]
 
@@ -20,7 +21,12 @@ def right(assessments):
 
 
 def test_optdigits_table(assessed, files):
-    found = assessed(*files("optdigits.tra", "optdigits.tes"), "preprocess=none", "classifier.k=range(1,12)")
+    found = assessed(
+        *files("optdigits.tra", "optdigits.tes"),
+        "preprocess=none",
+        "classifier.k=range(1,12)",
+        "classifier.ties=first",
+    )
     assert right(found) == [1761, 1750, 1758, 1754, 1759, 1757, 1755, 1755, 1756, 1753, 1759]
 
 
@@ -54,7 +60,7 @@ def test_parkinsons_by_row_and_by_subject(figures, files):
 def test_adult_trains_on_one_file_and_tests_on_the_other(assessed, files):
     (one,) = assessed(*files("adult.data", "adult.test"), "classifier=lda")
     assert (len(one.truth), one.dataset.classes) == (16281, ("<=50K", ">50K"))
-    assert one.outcomes["accuracy"].value > 0.83
+    assert measured(one, "accuracy") > 0.83
 
 
 def test_both_watermelon_files_give_one_result(assessed, files):
@@ -82,7 +88,9 @@ def test_japanese_vowels(assessed, files):
 
 def test_promoters_edit_distance(assessed, files):
     data = [*files("promoters.data"), "dataset.target=0", "splitter=loo"]
-    assert right(assessed(*data, "classifier.distance=edit", "classifier.k=1")) == [90]
+    assert right(assessed(*data, "classifier.distance=edit", "classifier.k=1", "classifier.ties=first")) == [
+        90
+    ]
 
 
 def test_mutag_subtree_counts(figures, files):
@@ -105,6 +113,6 @@ def test_every_classifier_runs_on_real_data(assessed, files, path, target):
     found = assessed(
         *files(path), f"dataset.target={target}", "classifier=glob(*,exclude=[hmm,majority])", *split
     )
-    assert len(found) == 16
+    assert len(found) == 18
     for one in found:
-        assert one.areas["roc_auc"].value > 0.52
+        assert measured(one, "roc_auc") > 0.52

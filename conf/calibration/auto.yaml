@@ -1,3 +1,3 @@
-# Sigmoid, only where the rule needs posteriors that the classifier lacks.
+# Makes the posteriors true where costs, priors or rejection use them.
 method: auto
-folds: 5
+folds: 5 # inner ones; with many rows, only some are used

@@ -1,3 +1,3 @@
-# The least risk under the costs.
+# The least risk under the costs. Where every error costs 1, the classifier's own predict.
 rule: bayes
 priors: train # equal, or a value for each class

@@ -1,5 +1,5 @@
 # Also the training error, bias and variance, and Vapnik's bound.
 names: [generalisation]
-positive: null # of two classes; null: 1, true or yes, else the rarer
-rank: null # the metric that ranks the jobs; null: by the task and the costs
+positive: null # of two classes; null: the dearer to miss, else 1, true or yes, else the rarer
+rank: null # the metric that ranks the jobs; null: by the task, the costs and the classes' shares
 vc_dimension: null # null: known for linear rules on two classes

@@ -1,4 +1,4 @@
 # Only the main metrics.
 names: [minimal]
-positive: null # of two classes; null: 1, true or yes, else the rarer
-rank: null # the metric that ranks the jobs; null: by the task and the costs
+positive: null # of two classes; null: the dearer to miss, else 1, true or yes, else the rarer
+rank: null # the metric that ranks the jobs; null: by the task, the costs and the classes' shares

@@ -1,5 +1,6 @@
 # The usual metrics and plots.
 names: [standard] # sets of metrics, or single ones
-positive: null # of two classes; null: 1, true or yes, else the rarer
-rank: null # the metric that ranks the jobs; null: by the task and the costs
+positive: null # of two classes; null: the dearer to miss, else 1, true or yes, else the rarer
+rank: null # the metric that ranks the jobs; null: by the task, the costs and the classes' shares
 custom: {} # your own: each a name with a _target_
+plots: {} # the same

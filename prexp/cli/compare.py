@@ -1,11 +1,10 @@
 """Ranks jobs, and tests whether their differences are real."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from prexp.cli.parser import RUN_HELP, Parser
-from prexp.core.errors import UsageError, suggestion
+from prexp.core.errors import UsageError
 
 _FILES = {".csv": "ranking.csv", ".md": "ranking.md", ".tex": "ranking.tex", ".html": "report.html"}
 
@@ -26,33 +25,18 @@ def main(arguments: list[str]) -> int:
             f"-o {output}: name a file that ends in {', '.join(_FILES)}, in a folder that exists."
         )
 
-    from prexp.comparison.verdict import renamed
     from prexp.reports import terminal
     from prexp.runner.stores import mended_store
-    from prexp.runner.summarising import summary_files, verdict_on
-    from prexp.store.damage import DamageError
+    from prexp.runner.summarising import comparable, summary_files, tracebacks_of, verdict_on
     from prexp.store.outputs import Outputs, write_whole
-    from prexp.store.predictions import damaged_predictions
     from prexp.tracking.lookup import find_jobs, latest_sweep
 
     outputs = Outputs.here()
     store = mended_store(args.overrides)
     named = [job for name in args.runs for job in find_jobs(name, outputs, store)]
-    jobs = list({job.record.id: job for job in named or latest_sweep(outputs)}.values())
-    if damaged := damaged_predictions(jobs):
-        raise DamageError.of(damaged)
-    if len({job.record.sweep for job in jobs}) > 1:
-        jobs = [
-            replace(job, record=record)
-            for job, record in zip(jobs, renamed([job.record for job in jobs]), strict=True)
-        ]
-    metrics = {name for job in jobs for name in job.record.metrics}
-    if args.metric and args.metric not in metrics:
-        raise UsageError(
-            f"These jobs have no metric '{args.metric}'. {suggestion(args.metric, sorted(metrics))}"
-        )
+    jobs = comparable(named or latest_sweep(outputs), args.metric)
     verdict = verdict_on(jobs, args.metric)
-    terminal.show_verdict(verdict, args.metric, whole=True)
+    terminal.show_verdict(verdict, args.metric, whole=True, tracebacks=tracebacks_of(jobs))
     if output:
         files = summary_files(
             jobs, verdict, "Comparison", shlex.join(["prexp", "compare", *arguments]), args.metric

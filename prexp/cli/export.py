@@ -1,11 +1,11 @@
-"""Fits a job's model on all its data, saves it as an MLflow model, and logs it to the job's run."""
+"""Fits the model that a job has validated, saves it as an MLflow model, and logs it to the job's run."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
 from prexp.cli.parser import RUN_HELP, Parser, nearby
-from prexp.core.errors import JobError, PrexpError, UsageError, reason
+from prexp.core.errors import PrexpError, UsageError, reason
 
 
 def main(arguments: list[str]) -> int:
@@ -19,36 +19,27 @@ def main(arguments: list[str]) -> int:
     if args.output and Path(args.output).expanduser().exists():
         raise UsageError(f"-o {args.output} is there already. Name a new folder.")
 
-    import numpy as np
-
-    from prexp import datasets
-    from prexp.runner.recalling import fitted, planned
+    from prexp.reports import terminal
+    from prexp.runner.deploying import save
+    from prexp.runner.recalling import planned
     from prexp.runner.stores import configured_store, recorded_store
     from prexp.store.outputs import Outputs
     from prexp.tracking import models
     from prexp.tracking.syncing import run_in_store
 
     job, _, plan = planned(args.run, args.overrides, args.trust)
-    dataset, predictor = plan.jobs[0].work.dataset, fitted(plan)
-    example = datasets.frame_from_inputs(dataset.inputs.take(np.arange(2)), dataset.columns)
     folder = Path(args.output).expanduser().resolve() if args.output else job.folder.resolve() / models.MODEL
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        try:
-            models.save_model(predictor, example, Path(scratch, models.MODEL))
-        except OSError:
-            raise
-        except Exception as error:
-            raise JobError(
-                f"skops cannot store this model ({reason(error)}). Use prexp predict instead."
-            ) from error
+        about = save(plan.jobs[0], Path(scratch, models.MODEL))
         shutil.rmtree(folder, ignore_errors=True)
         Path(scratch, models.MODEL).rename(folder)
-    print(f"Saved:  {nearby(folder)}")
+    terminal.say([*about, f"Saved:  {nearby(folder)}"])
     given = [text for text in args.overrides if text.startswith("tracking")]
     if job.record.config["tracking"]["backend"] == "none" and not given:
         return 0
-    address = (not given and recorded_store(job.record, Outputs.here())) or configured_store(given)
+    recorded = None if given else recorded_store(job.record, Outputs.here())
+    address = recorded or configured_store(given)
     try:
         client, run_id = run_in_store(address, Outputs.here(), job)
         print(f"Logged: {models.log_model(client, run_id, folder)} (run {run_id}, in {address})")

@@ -1,10 +1,15 @@
-"""Fits a job's model on all its data, and writes a row of decisions for each row of FILE."""
+"""Fits the model that a job has validated, and writes a row of decisions for each row of FILE."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prexp.cli.parser import RUN_HELP, Parser
 from prexp.core.errors import UsageError, counted
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def main(arguments: list[str]) -> int:
@@ -15,39 +20,48 @@ def main(arguments: list[str]) -> int:
     parser.add_trust()
     args = parser.read(arguments)
 
-    import pyarrow as pa
-    from joblib import cpu_count
-    from pyarrow import csv
-
     from prexp import datasets
-    from prexp.reports.tables import for_spreadsheets, spreadsheet_text
-    from prexp.runner.containment import contained
-    from prexp.runner.recalling import fitted, planned
+    from prexp.reports import terminal
+    from prexp.runner.deploying import decide
+    from prexp.runner.recalling import planned
     from prexp.store.outputs import write_whole
 
     _, spec, plan = planned(args.run, args.overrides, args.trust)
-    output = args.output and Path(args.output).expanduser()
+    (job,), source = plan.jobs, spec.config.dataset
+    output = Path(args.output).expanduser() if args.output else None
     if output:
-        _check_output(
-            output, [args.file, *(getattr(spec.config.dataset, key, None) for key in ("path", "test_path"))]
-        )
-    dataset = plan.jobs[0].work.dataset
-    inputs = datasets.read_inputs(args.file, spec.config.dataset, dataset.columns, dataset.inputs.image_shape)
-    predictor = fitted(plan)
-    with contained(cpu_count()):
-        table = predictor.answers(inputs)
+        _check_output(output, [args.file, getattr(source, "path", None), getattr(source, "test_path", None)])
+    dataset = job.task.dataset
+    answers = decide(
+        job, datasets.read_inputs(args.file, source, dataset.columns, dataset.inputs.image_shape)
+    )
+    if output:
+        write_whole(output, _as_csv(answers.table, for_spreadsheet=True))
+        rows, rejected = len(answers.table), answers.table["rejected"].to_numpy().sum()
+        terminal.say([*answers.about, f"Wrote {counted(rows, 'row')} to {output}; {rejected:,} rejected."])
+        terminal.say(answers.alerts, "yellow")
+    else:
+        sys.stdout.buffer.write(_as_csv(answers.table, for_spreadsheet=False))
+        with redirect_stdout(sys.stderr):
+            terminal.say(answers.about)
+            terminal.say(answers.alerts, "yellow")
+    return 0
+
+
+def _as_csv(table: "pa.Table", for_spreadsheet: bool) -> bytes:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    from prexp.reports.tables import for_spreadsheets, spreadsheet_text
+
     if pa.types.is_string(table["decision"].type):
         coded = table["decision"].combine_chunks().dictionary_encode()
         labels = pa.array(map(spreadsheet_text, coded.dictionary.to_pylist()), pa.string())
         table = table.set_column(0, "decision", labels.take(coded.indices))
     file = pa.BufferOutputStream()
     csv.write_csv(table, file)
-    if not output:
-        sys.stdout.buffer.write(file.getvalue())
-        return 0
-    write_whole(output, for_spreadsheets(file.getvalue().to_pybytes()))
-    print(f"Wrote {counted(len(table), 'row')} to {output}; {table['rejected'].to_numpy().sum():,} rejected.")
-    return 0
+    content = file.getvalue().to_pybytes()
+    return for_spreadsheets(content) if for_spreadsheet else content
 
 
 def _check_output(output: Path, data: list[str | None]) -> None:

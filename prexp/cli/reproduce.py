@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from prexp.cli.parser import RUN_HELP, Parser
-from prexp.core.errors import UsageError, listing
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,7 +29,7 @@ def main(arguments: list[str]) -> int:
     from prexp.store.migrations import changes_since
 
     jobs = named_jobs(args.run, args.overrides)
-    _check_reproducible(jobs)
+    _check_whole(jobs)
     specs = [recalled(job, args.overrides, args.trust) for job in jobs]
     plan = Plan.of(specs, "reproduction")
     found: dict[int, list[str]] = {}
@@ -39,7 +38,14 @@ def main(arguments: list[str]) -> int:
         found[outcome.record.position] = _differences(jobs[outcome.record.position], outcome)
 
     with terminal.progress_bar() as progress:
-        run_jobs(plan, range(len(jobs)), check, workers=specs[0].config.workers, progress=progress)
+        run_jobs(
+            plan,
+            range(len(jobs)),
+            check,
+            workers=specs[0].config.workers,
+            timeout=specs[0].config.timeout,
+            progress=progress,
+        )
     causes, versions = [], []
     for position, job in enumerate(jobs):
         terminal.say([f"{job.record.name}: {'; '.join(found[position]) or 'identical'}"])
@@ -51,16 +57,10 @@ def main(arguments: list[str]) -> int:
     return int(any(found.values()))
 
 
-def _check_reproducible(jobs: list["StoredJob"]) -> None:
+def _check_whole(jobs: list["StoredJob"]) -> None:
     from prexp.store.damage import DamageError
     from prexp.store.predictions import damaged_predictions
 
-    for job in jobs:
-        if job.record.objects:
-            raise UsageError(
-                f"'{job.record.name}' cannot be rebuilt from its record: {listing(job.record.objects)} came "
-                "from Python, as objects. Run the program that made it again."
-            )
     if damaged := damaged_predictions(jobs):
         raise DamageError.of(damaged)
 

@@ -75,6 +75,7 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
 
     from prexp.reports import terminal
     from prexp.runner.invocation import Invocation
+    from prexp.runner.summarising import tracebacks_of
 
     command = shlex.join(["prexp", *arguments])
     invocation = Invocation(study, specs, command, address, mirrors[0] if address else None, own_process=True)
@@ -94,7 +95,7 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
                 "To go on, run the same command with resume=true."
             )
         raise
-    terminal.show_verdict(invocation.verdict)
+    terminal.show_verdict(invocation.verdict, tracebacks=tracebacks_of(invocation.jobs))
     terminal.say(["", *_directions(invocation)])
     if invocation.tracking_problem:
         print(invocation.tracking_problem, file=sys.stderr)
@@ -115,8 +116,8 @@ def _directions(invocation: "Invocation") -> list[str]:
     if invocation.reused:
         lines.append(f"Resumed: {counted(invocation.reused, 'job')} finished earlier, and skipped.")
     lines += [f"Results: {folder}/results.csv", f"Report:  {folder}/report.html"]
-    if len(verdict.contests) == 1:
-        best = verdict.contests[0].standings[0].record
+    if len(verdict.rankings) == 1:
+        best = verdict.rankings[0].standings[0].record
         run_id = invocation.run_ids.get(best.id, best.id)[:8]
         which = f"   ({best.name})" if len(verdict.records) > 1 else ""
         lines.append(f"Use it:  prexp predict {run_id} NEW_DATA -o OUT.csv{which}")

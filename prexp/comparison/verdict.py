@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from prexp.comparison.contests import Contest, Losses, contests
+from prexp.comparison.rankings import Losses, Ranking, rankings
 from prexp.comparison.significance import LEVEL
 from prexp.core.errors import listing
 from prexp.core.record import JobRecord
+from prexp.core.schema import RUNNING_KEYS
 from prexp.core.settings import setting_name, shown
-from prexp.reports.displays import Ranks
 
 _OPTIMISM = (
     "The best row was chosen on its test data, so its figure is optimistic; "
@@ -21,9 +21,18 @@ _OPTIMISM = (
 
 
 @dataclass(frozen=True)
+class Ranks:
+    """The methods' mean ranks over several data sets, as a critical-difference diagram shows them."""
+
+    names: list[str]
+    mean_ranks: list[float]  # ascending
+    critical_difference: float
+
+
+@dataclass(frozen=True)
 class Verdict:
     records: Sequence[JobRecord]
-    contests: list[Contest]
+    rankings: list[Ranking]
     sentences: list[str]
     ranks: Ranks | None = None
 
@@ -31,15 +40,15 @@ class Verdict:
 def verdict(records: Sequence[JobRecord], losses: Losses, metric: str | None = None) -> Verdict:
     by_id = {record.id: record for record in records}
     cached = lru_cache(maxsize=4)(lambda key: losses(by_id[key]))
-    found = contests(records, lambda record: cached(record.id), metric)
+    found = rankings(records, lambda record: cached(record.id), metric)
     sentences = [
-        contest.sentence if len(found) == 1 else f"{_scope(contest, found)}: {contest.sentence}"
-        for contest in found
-        if contest.sentence
+        ranking.sentence if len(found) == 1 else f"{_scope(ranking, found)}: {ranking.sentence}"
+        for ranking in found
+        if ranking.sentence
     ]
-    if any(len(contest.standings) > 1 for contest in found):
+    if any(len(ranking.standings) > 1 for ranking in found):
         sentences.append(_OPTIMISM)
-    firsts = [contest.standings[0].record for contest in found]
+    firsts = [ranking.standings[0].record for ranking in found]
     if len({(one.data.problem, one.cost_digest) for one in firsts}) > len(
         {one.data.problem for one in firsts}
     ):
@@ -48,30 +57,30 @@ def verdict(records: Sequence[JobRecord], losses: Losses, metric: str | None = N
     return Verdict(records, found, overall + sentences, ranks)
 
 
-def _scope(contest: Contest, everyone: Sequence[Contest]) -> str:
-    """The settings that the contest's jobs have in common."""
-    first, *others = (standing.record for standing in contest.standings)
+def _scope(ranking: Ranking, everyone: Sequence[Ranking]) -> str:
+    """The settings that the ranking's jobs have in common."""
+    first, *others = (standing.record for standing in ranking.standings)
     common = {
         key: value
         for key, value in first.varied.items()
         if all(key in other.varied and other.varied[key] == value for other in others)
     }
-    return setting_name(common) or f"Group {everyone.index(contest) + 1}"
+    return setting_name(common) or f"Group {everyone.index(ranking) + 1}"
 
 
-def _across_data_sets(found: Sequence[Contest]) -> tuple[list[str], Ranks | None]:
-    """Where each data set has one contest, among the same methods."""
+def _across_data_sets(found: Sequence[Ranking]) -> tuple[list[str], Ranks | None]:
+    """Where each data set has one ranking, among the same methods."""
     data = {(one.standings[0].record.data.name, one.standings[0].record.data.problem) for one in found}
     rows = [
         {
             setting_name(
                 {key: value for key, value in one.record.varied.items() if not key.startswith("dataset")}
-            ): (-one.value if contest.metric in one.record.greater_is_better else one.value)
-            for one in contest.standings
+            ): (-one.value if ranking.metric in one.record.greater_is_better else one.value)
+            for one in ranking.standings
         }
-        for contest in found
+        for ranking in found
     ]
-    if len(found) < 2 or len(data) < len(found) or len({contest.metric for contest in found}) > 1:
+    if len(found) < 2 or len(data) < len(found) or len({ranking.metric for ranking in found}) > 1:
         return [], None
     methods = [method for method in rows[0] if all(method in row for row in rows)]
     if len(methods) < 2 or any(len(row) < len(one.standings) for row, one in zip(rows, found, strict=True)):
@@ -115,7 +124,7 @@ def renamed(records: Sequence[JobRecord]) -> list[JobRecord]:
     def differs(key: str, own: dict[str, Any]) -> bool:
         group = key.partition(".")[0]
         peers = [other for other in params if key == group or other.get(group) == own.get(group)]
-        return group not in ("tracking", "resume", "workers", "experiment") and any(
+        return group not in (*RUNNING_KEYS, "experiment") and any(
             shown(other.get(key)) != shown(own[key]) for other in peers
         )
 

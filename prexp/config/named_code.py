@@ -15,6 +15,7 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from prexp.config.hydra_internals import LOCK
+from prexp.core import schema
 from prexp.core.errors import UsageError, reason, suggestion
 
 # Beside a `_target_` that cannot be imported, these give the digest of what Python handed over.
@@ -24,7 +25,16 @@ INSTANCE = "_instance_"  # the thing itself, already made
 LITERALS: dict[str, type] = {f"builtins.{kind.__name__}": kind for kind in (tuple, list, dict, float)}
 
 _GETTERS = tuple(f"hydra.utils.get_{kind}" for kind in ("class", "method", "static_method", "object"))
-_TRUSTED_PACKAGES = ("prexp.learners.", "prexp.features.", "sklearn.", "xgboost.", "lightgbm.", "imblearn.")
+_EXTRAS = {"xgboost": "boosters", "lightgbm": "boosters"}
+_TRUSTED_PACKAGES = (
+    "prexp.learners.",
+    "prexp.features.",
+    "prexp.splitters.",
+    "sklearn.",
+    "xgboost.",
+    "lightgbm.",
+    "imblearn.",
+)
 _TRUSTED_FUNCTIONS = ("prexp.learners.clusterers", "sklearn.metrics.", "sklearn.feature_selection.")
 
 _path_lock = threading.Lock()
@@ -70,6 +80,8 @@ def maker(target: object, key: str) -> partial[Any]:
     except InstantiationException as error:
         module, _, name = target.rpartition(".")
         cure = "Its module must be installed, or be in the working directory."
+        if extra := _EXTRAS.get(target.partition(".")[0]):
+            cure = f'It comes with an extra. In your clone of prexp, run: pip install ".[{extra}]"'
         if module in sys.modules:
             cure = suggestion(name, [one for one in dir(sys.modules[module]) if not one.startswith("_")])
         cause: BaseException = error
@@ -115,7 +127,7 @@ def is_trusted(target: str) -> bool:
         return False
     if inspect.isclass(found):
         is_splitter = home.startswith("sklearn.model_selection.") and hasattr(found, "get_n_splits")
-        return is_splitter or issubclass(found, BaseEstimator)
+        return is_splitter or issubclass(found, BaseEstimator | schema.Splitter)
     is_public_function = inspect.isfunction(found) and not found.__name__.startswith("_")
     return is_public_function and home.startswith(_TRUSTED_FUNCTIONS)
 

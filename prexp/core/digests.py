@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 
-def canonical(value: Any) -> str:
+def canonical(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
-def digest(*parts: Any) -> str:
+def digest(*parts: object) -> str:
     """32 hex digits over arrays, sparse matrices, lists of them and JSON values, on any machine."""
     state = hashlib.sha256()
     for part in parts:
@@ -19,12 +19,12 @@ def digest(*parts: Any) -> str:
     return state.hexdigest()[:32]
 
 
-def _feed(state: Any, part: Any) -> None:
+def _feed(state: "hashlib._Hash", part: Any) -> None:
     if hasattr(part, "indptr"):
         part = (part.shape, part.indptr.astype(np.int64), part.indices.astype(np.int64), part.data)
     if isinstance(part, np.ndarray) and part.dtype != object:
         state.update(f"{part.dtype.str}{part.shape}".encode())
-        state.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8))
+        state.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
     elif isinstance(part, list | tuple | np.ndarray):
         state.update(b"[%d" % len(part))
         for item in part:

@@ -38,8 +38,10 @@ def find_label(given: str, classes: Sequence[str], key: str) -> int:
     raise UsageError(f"{key}: the data has no class '{given}'. {suggestion(given, classes)}")
 
 
-def positive_class(classes: Sequence[str], counts: Sequence[int], given: str | None) -> int | None:
-    """Of two classes: the one given, else the conventional one, else the rarer. None for more classes."""
+def positive_class(
+    classes: Sequence[str], counts: Sequence[int], given: str | None, misses: Sequence[float]
+) -> int | None:
+    """Of two classes: the one given, else the dearer to miss, else the conventional one, else the rarer."""
     if len(classes) != 2:
         if given is not None:
             raise UsageError(
@@ -49,6 +51,8 @@ def positive_class(classes: Sequence[str], counts: Sequence[int], given: str | N
         return None
     if given is not None:
         return find_label(given, classes, "metric.positive")
+    if not math.isclose(*misses):
+        return int(misses[1] > misses[0])
     conventional = [name.casefold() in ("true", "yes") or as_number(name) == 1 for name in classes]
     if sum(conventional) == 1:
         return conventional.index(True)

@@ -18,7 +18,7 @@ class Memo:
         self.capacity = capacity
         self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, lambda entry: entry[1])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Memo"], tuple[int]]:
         """It travels to a worker empty."""
         return Memo, (self.capacity,)
 

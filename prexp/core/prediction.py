@@ -9,6 +9,8 @@ import numpy as np
 
 ScoreKind = Literal["posterior", "discriminant", "hard", "value", "cluster"]
 REJECT = -1
+# Among a prediction's own decisions: the estimator of that split left the decision to its scores.
+BY_SCORES = -2
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class Prediction:
     facts: tuple[dict[str, Any], ...]  # for each split, what only its fitted model knew
     training: "Prediction | None" = None  # the same for the training rows, where a metric needs it
     probe: "Prediction | None" = None  # the first split's model on a grid of inputs, for a picture
+    own_decisions: np.ndarray | None = (
+        None  # the estimator's `predict`, where that may differ from its scores
+    )
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -37,13 +42,40 @@ class Prediction:
     def split_means(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.splits, values, len(self.sizes)) / self.sizes
 
+    @property
+    def training_shares(self) -> np.ndarray:
+        """The mean over the splits. One split's alone would run against its own test rows."""
+        return self.baselines.mean(axis=0)
+
+    def under_priors(self, priors: np.ndarray) -> np.ndarray:
+        """The posteriors, had each training part had these shares of the classes."""
+        trained = self.baselines
+        ratios = np.divide(priors, trained, np.zeros_like(trained), where=trained > 0)
+        weighted = self.scores * ratios[self.splits]
+        # A row whose every possible class has been given a prior of 0 is left with the priors alone.
+        weighted[~weighted.any(axis=1)] = priors
+        return weighted / weighted.sum(axis=1, keepdims=True)
+
     def label(self, column: int) -> "Prediction":
         """One label of a multi-label prediction, as a prediction of the classes absent and present."""
-        score, share = self.scores[:, column], self.baselines[:, column]
-        pair = (-score / 2, score / 2) if self.kind == "discriminant" else (1 - score, score)
         return replace(
-            self, scores=np.column_stack(pair), baselines=np.column_stack([1 - share, share]), training=None
+            self,
+            scores=absent_and_present(self.scores[:, column], self.kind),
+            baselines=absent_and_present(self.baselines[:, column], "posterior"),
+            training=None,
+            own_decisions=None if self.own_decisions is None else self.own_decisions[:, column],
         )
+
+
+def absent_and_present(score: np.ndarray, kind: ScoreKind) -> np.ndarray:
+    """A label's score as the scores of two classes."""
+    return np.column_stack([-score / 2, score / 2] if kind == "discriminant" else [1 - score, score])
+
+
+def leads(discriminants: np.ndarray) -> np.ndarray:
+    """Each class's lead over the best other. Unlike a discriminant, it can be compared from row to row."""
+    second, first = np.split(np.partition(discriminants, -2, axis=1)[:, -2:], 2, axis=1)
+    return discriminants - np.where(discriminants == first, second, first)
 
 
 def joined(parts: Sequence[Prediction]) -> Prediction:
@@ -59,4 +91,20 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
         tuple(facts for part in parts for facts in part.facts),
         joined(training) if training else None,
         parts[0].probe,
+        _joined_decisions(parts),
+    )
+
+
+def _joined_decisions(parts: Sequence[Prediction]) -> np.ndarray | None:
+    given = [part.own_decisions for part in parts if part.own_decisions is not None]
+    if not given:
+        return None
+    columns = given[0].shape[1:]
+    return np.concatenate(
+        [
+            np.full((len(part.rows), *columns), BY_SCORES)
+            if part.own_decisions is None
+            else part.own_decisions
+            for part in parts
+        ]
     )

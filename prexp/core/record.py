@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 2
+TestedBy = Literal["folds", "rows", "nothing"]
 Status = Literal["FINISHED", "FAILED", "KILLED"]
 
 
@@ -40,6 +41,7 @@ class SplitFacts(Stored):
     training_digest: str
     method: str
     count: int
+    tested_by: TestedBy  # what a test of two jobs takes as its sample
     test_to_train: float
 
 

@@ -1,6 +1,6 @@
 """Reads data of every source into a Dataset: a reader gives a sheet, whose columns then get their roles."""
 
-from prexp.datasets.checks import shared_rows_alert, split_alerts
+from prexp.datasets.checks import split_alerts
 from prexp.datasets.description import Description, describe, roles_in_brief
 from prexp.datasets.frames import frame_from_inputs, inputs_from_frame
 from prexp.datasets.given import store_data
@@ -17,7 +17,6 @@ __all__ = [
     "load",
     "read_inputs",
     "roles_in_brief",
-    "shared_rows_alert",
     "split_alerts",
     "store_data",
 ]

@@ -21,7 +21,7 @@ def split_alerts(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
     if not held_out:
         return []
     alerts = [
-        shared_rows_alert(dataset, held_out),
+        _shared_rows_alert(dataset, held_out),
         *_subject_alerts(dataset, held_out),
         _unlearnt_class_alert(dataset, held_out),
         _date_alert(dataset, held_out),
@@ -67,7 +67,7 @@ def _shared(kinds: np.ndarray, splits: Sequence[Split]) -> tuple[int, int]:
     return int(shared.sum()), int(tested.sum())
 
 
-def shared_rows_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
+def _shared_rows_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
     """Says how many test rows have the very inputs of a training row. A single pair of twins is chance."""
     distinct, kinds = np.unique(_fingerprints(dataset.inputs), return_inverse=True)
     if len(distinct) == len(dataset) or _are_alike_by_chance(kinds, dataset):

@@ -8,6 +8,7 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import find_label
+from prexp.core.prediction import REJECT
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,22 @@ class Costs:
     @property
     def zero_one(self) -> bool:
         return not self.balanced and np.array_equal(self.matrix, 1 - np.eye(len(self.matrix)))
+
+    @property
+    def are_plain(self) -> bool:
+        """Every error costs 1, and nothing is rejected."""
+        return self.zero_one and self.reject is None
+
+    def misses(self, shares: np.ndarray) -> np.ndarray:
+        """For each class, how much more its dearest mistake costs than getting it right."""
+        return (self.matrix.max(axis=1) - np.diag(self.matrix)) * self.class_weights(shares)
+
+    def best_constant(self, shares: np.ndarray) -> int:
+        """The decision of least risk for someone who knows only the classes' shares."""
+        risks = (shares * self.class_weights(shares)) @ self.matrix
+        if self.reject is not None and self.reject < risks.min():
+            return REJECT
+        return int(np.argmax(np.isclose(risks, risks.min(), rtol=1e-9, atol=0)))
 
     def class_weights(self, shares: np.ndarray) -> np.ndarray:
         """Scaled so that balanced costs come to 1 minus the balanced accuracy."""
@@ -40,7 +57,9 @@ class Costs:
 
     def in_words(self, classes: Sequence[str]) -> str:
         usual = 1 - np.eye(len(classes))
-        unusual = (self.matrix != usual) | ((usual == 1) & (len(classes) == 2) & (self.matrix != usual).any())
+        unusual = self.matrix != usual
+        if len(classes) == 2 and unusual.any():
+            unusual |= usual == 1  # both errors are spelt out, so that a transposed matrix is seen
         parts = [
             f"deciding {classes[decision]} when the truth is {classes[truth]} "
             f"costs {self.matrix[truth, decision]:g}"
@@ -84,4 +103,10 @@ def make_costs(config: schema.Cost, classes: Sequence[str]) -> Costs:
             )
         given = np.array(config.matrix)
         matrix[np.ix_(order, order)] = given if config.rows == "truth" else given.T
+    # With gains among the costs, rejecting may be one too.
+    if config.reject is not None and config.reject < min(matrix.min(), 0):
+        raise UsageError(
+            f"cost.reject={config.reject:g} is less than any decision costs, so every row would be rejected. "
+            "Give a cost between those of a right and a wrong decision, such as 0.2."
+        )
     return Costs(matrix, config.reject, config.method == "balanced")

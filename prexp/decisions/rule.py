@@ -8,7 +8,7 @@ import numpy as np
 
 from prexp.core import schema
 from prexp.core.errors import UsageError, listing
-from prexp.core.prediction import REJECT, Prediction
+from prexp.core.prediction import BY_SCORES, REJECT, Prediction
 from prexp.decisions.costs import Costs, label_order, make_costs
 
 # Risks closer than this, relative to the terms that they sum, are equal: rounding noise must not break a tie.
@@ -30,13 +30,31 @@ class Rule:
     gap: float = 0.0
 
     @property
+    def all_costs(self) -> tuple[Costs, ...]:
+        return (self.costs,)
+
+    @property
     def needs_posteriors(self) -> bool:
-        plain_costs = self.costs.zero_one and self.costs.reject is None
-        return self.priors is not None or (self.method == "bayes" and not plain_costs)
+        return self.priors is not None or (self.method == "bayes" and not self.costs.are_plain)
+
+    @property
+    def can_reject(self) -> bool:
+        return self.gap > 0 or self.costs.reject is not None
 
     def decide(self, prediction: Prediction) -> Decisions:
+        """Where no cost, prior or other rule has a say, the estimator's own `predict` decides."""
+        decisions, own = self._by_scores(prediction), prediction.own_decisions
+        if own is None or self.method != "bayes" or self.needs_posteriors:
+            return decisions
+        decided = np.where(own == BY_SCORES, decisions.final, own)
+        return decisions._replace(final=decided, forced=decided)
+
+    def _by_scores(self, prediction: Prediction) -> Decisions:
         if prediction.kind != "posterior" and self.needs_posteriors:
-            raise ValueError("Costs and priors apply to posteriors only.")
+            raise UsageError(
+                "Costs, priors and rejection apply to posteriors only, and this classifier has none. "
+                "Use calibration=auto."
+            )
         scores, priors = self._under_priors(prediction)
         if self.method == "bayes" and prediction.kind == "posterior":
             return self._least_risk(scores, self.costs.class_weights(priors)[prediction.splits])
@@ -47,14 +65,9 @@ class Rule:
         return Decisions(scores, np.where(lead < self.gap - noise, REJECT, best), best, lead)
 
     def _under_priors(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
-        trained = prediction.baselines
         if self.priors is None:
-            return prediction.scores, trained
-        ratios = np.divide(self.priors, trained, np.zeros_like(trained), where=trained > 0)
-        weighted = prediction.scores * ratios[prediction.splits]
-        # A row whose every possible class has been given a prior of 0 is left with the priors alone.
-        weighted[~weighted.any(axis=1)] = self.priors
-        return weighted / weighted.sum(axis=1, keepdims=True), np.broadcast_to(self.priors, trained.shape)
+            return prediction.scores, prediction.baselines
+        return prediction.under_priors(self.priors), np.broadcast_to(self.priors, prediction.baselines.shape)
 
     def _least_risk(self, posteriors: np.ndarray, weights: np.ndarray) -> Decisions:
         if self.costs.zero_one:

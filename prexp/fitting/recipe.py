@@ -2,39 +2,73 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.digests import canonical, digest
 from prexp.core.prediction import ScoreKind
-from prexp.learners.capabilities import shared_params
-
-if TYPE_CHECKING:
-    from prexp.tasks.base import Judge
+from prexp.learners.adapters import adapter_of
+from prexp.learners.capabilities import Adapter, is_prexps
+from prexp.learners.estimator import Variant
+from prexp.splitters import Splitter
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    takes: str  # "vectors", which the encoding makes; or what its first step or its learner takes whole
     encoding: schema.Encoding
     steps: tuple[Component, ...]
     learner: Component
     supervision: schema.Supervision
-    raw_kind: ScoreKind
+    by_content: bool  # row_order=content
+    expected_kind: ScoreKind  # of its scores before any calibration, as far as is known before a fit
     calibration: schema.Calibration | None = None
-
-    @property
-    def kind(self) -> ScoreKind:
-        return "posterior" if self.calibration else self.raw_kind
+    outer: Splitter | None = None  # which says how to split again for calibration
 
     @property
     def candidates(self) -> tuple["Recipe", ...]:
         return (self,)
 
     @cached_property
-    def variant(self) -> dict[str, Any]:
+    def adapter(self) -> Adapter:
+        return adapter_of(self.learner.prototype)
+
+    @property
+    def may_give_scores(self) -> bool:
+        """Some classes have a method for them that shows only after a fit."""
+        methods = ("predict_proba", "decision_function")
+        return self.expected_kind != "hard" or any(
+            hasattr(type(self.learner.prototype), name) for name in methods
+        )
+
+    @cached_property
+    def has_only_prexps_steps(self) -> bool:
+        """They are free of chance and of the order of the rows, and use no threads."""
+        return all(is_prexps(type(step.prototype)) for step in self.steps)
+
+    @property
+    def uses_threads(self) -> bool:
+        # A user's step might take the threads too, and give a result that depends on them.
+        return self.adapter.uses_threads and self.has_only_prexps_steps
+
+    @cached_property
+    def reorders(self) -> bool:
+        """Whether its training rows must be put in an order that comes from their content."""
+        supervised = self.supervision.method == "supervised"
+        return self.by_content and not (
+            self.adapter.keeps_file_order and self.has_only_prexps_steps and supervised
+        )
+
+    @cached_property
+    def keeps_gaps(self) -> bool:
+        return any(adapter_of(step.prototype).fills_gaps for step in self.steps[:1]) or (
+            not self.steps and self.adapter.fills_gaps
+        )
+
+    @cached_property
+    def variant(self) -> Variant:
         """The learner's parameters of which one fit serves every value."""
-        shared = shared_params(self.learner.prototype) if self.supervision.method == "supervised" else ()
+        shared = self.adapter.shared_params if self.supervision.method == "supervised" else ()
         return {name: getattr(self.learner.prototype, name) for name in shared}
 
     @cached_property
@@ -44,32 +78,13 @@ class Recipe:
 
     @cached_property
     def encoding_key(self) -> str:
-        return self.encoding.model_dump_json()
+        return canonical([self.takes, self.encoding.model_dump(), self.keeps_gaps])
 
     @cached_property
     def fit_key(self) -> str:
-        return digest(self.encoding_key, [step.key for step in self.steps], self.learner_key)
+        return digest(self.encoding_key, [step.key for step in self.steps], self.learner_key, self.reorders)
 
     @cached_property
     def key(self) -> str:
-        return digest(self.fit_key, self.variant, self.calibration and self.calibration.model_dump_json())
-
-
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """The best of some recipes, by a metric on inner splits."""
-
-    config: schema.NestedSelection
-    metric: str
-    candidates: tuple[Recipe, ...]
-    settings: tuple[dict[str, Any], ...]  # each candidate's values of the grid's keys
-    judges: tuple["Judge", ...]  # each candidate's own
-    key: str
-
-    @property
-    def kind(self) -> ScoreKind:
-        kinds = {candidate.kind for candidate in self.candidates}
-        return kinds.pop() if len(kinds) == 1 else "discriminant"
-
-
-AnyRecipe = Recipe | Selection
+        calibration = self.calibration and [self.calibration.model_dump_json(), self.by_content]
+        return digest(self.fit_key, self.learner.key, calibration)

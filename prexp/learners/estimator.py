@@ -119,8 +119,12 @@ class Classifier(ClassifierMixin, Learner):
 
     def predict(self, X: Rows) -> np.ndarray:
         """The class with the highest score; of equal ones, the first."""
-        best = self._own_scores(X).argmax(axis=1)
+        best = self._class_scores(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _class_scores(self, X: Rows) -> np.ndarray:
+        """Through the public method that gives them, which a subclass may have overridden."""
+        raise NotImplementedError
 
     def _fit(self, X: Any, codes: np.ndarray) -> None:
         """`X` is in the one form that the subclass takes."""
@@ -137,6 +141,9 @@ class PosteriorClassifier(Classifier):
         """The posterior of each class."""
         return self._own_scores(X)
 
+    def _class_scores(self, X: Rows) -> np.ndarray:
+        return self.predict_proba(X)
+
     def _posteriors(self, log_densities: np.ndarray) -> np.ndarray:
         return softmax(log_densities + np.log(self.priors_), axis=1)
 
@@ -148,6 +155,10 @@ class DiscriminantClassifier(Classifier):
         """The discriminant of each class; for two classes, the second one's lead."""
         scores = self._own_scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def _class_scores(self, X: Rows) -> np.ndarray:
+        scores = self.decision_function(X)
+        return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
 
 
 def class_means(X: Matrix, codes: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prexp.core.prediction import REJECT, Prediction
-from prexp.metrics.measure import Measure, Measures, defined_mean, mean_of_rows, pooled_and_folds, ratio
+from prexp.metrics.measure import Measure, Measures, defined_mean, pooled_and_folds, ratio
 
 RATES = ("precision", "recall", "specificity", "false_positive_rate", "f1")
 
@@ -71,26 +71,6 @@ def averaged_rates(tallies: Tallies, classes: Sequence[str], positive: int | Non
         measures[f"{name}_weighted"] = pooled_and_folds(defined_mean(values, tallies.support))
         measures |= {f"class/{label}/{name}": Measure(float(values[0, i])) for i, label in enumerate(classes)}
     return measures
-
-
-def outcome_rates(truth: np.ndarray, decisions: np.ndarray, prediction: Prediction) -> Measures:
-    right, rejected = decisions == truth, decisions == REJECT
-    return {
-        "accuracy": mean_of_rows(right, prediction),
-        "error_rate": mean_of_rows(~right & ~rejected, prediction),
-        "reject_rate": mean_of_rows(rejected, prediction),
-    }
-
-
-def constant_costs(charged_matrix: np.ndarray, support: np.ndarray) -> np.ndarray:
-    """The mean charge of the best constant decision, rejecting included, for each row of class counts."""
-    return np.nanmin(support @ charged_matrix, axis=-1) / support.sum(axis=-1)
-
-
-def cost_measures(charges: np.ndarray, constant: np.ndarray, prediction: Prediction) -> Measures:
-    expected = mean_of_rows(charges, prediction)
-    normalized = ratio(np.append(expected.value, np.asarray(expected.folds)), constant)
-    return {"expected_cost": expected, "normalized_cost": pooled_and_folds(normalized)}
 
 
 def confusion_matrix(truth: np.ndarray, decisions: np.ndarray, classes: int) -> np.ndarray:

@@ -8,11 +8,12 @@ import numpy as np
 from prexp.metrics.measure import Measure, Measures, defined_mean, mean_of_folds
 
 AREAS = ("roc_auc", "average_precision")
+RELIABILITY_BINS = 10
 Points = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Thresholds:
     """One class against the rest. Both curves turn only at positive rows, so only those are kept.
 
     Each array has an entry for each distinct score of a positive row, from the highest down.
@@ -24,7 +25,7 @@ class Ranking:
     negatives: int
 
     @classmethod
-    def of(cls, scores: np.ndarray, is_positive: np.ndarray) -> "Ranking":
+    def of(cls, scores: np.ndarray, is_positive: np.ndarray) -> "Thresholds":
         negatives = np.sort(scores[~is_positive])
         levels, counts = np.unique(scores[is_positive], return_counts=True)
         at_least, above = (
@@ -57,9 +58,9 @@ class Ranking:
 
 @dataclass(frozen=True)
 class RankedScores:
-    """The pooled ranking of each class, and the areas: splits × classes × AREAS."""
+    """The pooled thresholds of each class, and the areas: splits × classes × AREAS."""
 
-    pooled: list[Ranking]
+    pooled: list[Thresholds]
     areas: np.ndarray
     supports: np.ndarray  # the size of each class, for each row of `areas`
     by_fold: bool  # False where some fold lacks a class, so that `areas` has one row, the pooled one
@@ -67,12 +68,11 @@ class RankedScores:
     @classmethod
     def of(cls, scores: np.ndarray, members: np.ndarray, folds: Sequence[slice]) -> "RankedScores":
         columns = list(zip(np.ascontiguousarray(scores.T), np.ascontiguousarray(members.T), strict=True))
-        pooled = [Ranking.of(*column) for column in columns]
-        defined = [ranking.defined for ranking in pooled]
-        in_fold = (members[fold][:, defined] for fold in folds)
-        if len(folds) > 1 and all(part.any(axis=0).all() and not part.all(axis=0).any() for part in in_fold):
+        pooled = [Thresholds.of(*column) for column in columns]
+        if len(folds) > 1 and has_every_class(members, folds):
             areas = [
-                [Ranking.of(score[fold], member[fold]).areas() for score, member in columns] for fold in folds
+                [Thresholds.of(score[fold], member[fold]).areas() for score, member in columns]
+                for fold in folds
             ]
             return cls(pooled, np.array(areas), np.array([members[fold].sum(axis=0) for fold in folds]), True)
         areas = [[ranking.areas() for ranking in pooled]]
@@ -94,7 +94,7 @@ class RankedScores:
 
 def micro_areas(scores: np.ndarray, members: np.ndarray, folds: Sequence[slice]) -> Measures:
     """The areas of one ranking of every pair of a row and a class."""
-    areas = np.array([Ranking.of(scores[fold].ravel(), members[fold].ravel()).areas() for fold in folds])
+    areas = np.array([Thresholds.of(scores[fold].ravel(), members[fold].ravel()).areas() for fold in folds])
     return {f"{name}_micro": mean_of_folds(values) for name, values in zip(AREAS, areas.T, strict=True)}
 
 
@@ -106,3 +106,33 @@ def error_reject_curve(confidence: np.ndarray, wrong: np.ndarray) -> Points:
     errors_rejected = np.searchsorted(np.sort(confidence[wrong]), levels, "right")
     errors = np.count_nonzero(wrong) - np.append(0, errors_rejected)
     return np.append(0, np.cumsum(counts)) / len(wrong), errors / len(wrong)
+
+
+def reliability(claimed: np.ndarray, happened: np.ndarray) -> tuple[Points, np.ndarray]:
+    """The mean claimed probability and the observed share in each occupied bin, and the bins' sizes."""
+    bins = np.minimum((claimed * RELIABILITY_BINS + 1e-9).astype(int), RELIABILITY_BINS - 1)
+    sizes = np.bincount(bins)
+    used = sizes > 0
+    means = [np.bincount(bins, values)[used] / sizes[used] for values in (claimed, happened)]
+    return (means[0], means[1]), sizes[used]
+
+
+def at_one_prior(posteriors: np.ndarray, rescaled: np.ndarray) -> np.ndarray:
+    """Posteriors of several splits, fit to be ranked together, given the same `rescaled` to one prior.
+
+    Leaving a row out lowers its own class's prior, which would rank it below the rows of other classes. But
+    scores that tie, as votes do, must go on tying: rescaling would break each tie in favour of the truth.
+    """
+    columns = []
+    for original, values in zip(posteriors.T, rescaled.T, strict=True):
+        _, level, sizes = np.unique(original, return_inverse=True, return_counts=True)
+        fractions, exponents = np.frexp((np.bincount(level, values) / sizes)[level])
+        columns.append(np.ldexp(fractions.round(11), exponents))
+    return np.column_stack(columns)
+
+
+def has_every_class(members: np.ndarray, folds: Sequence[slice]) -> bool:
+    """Whether each fold has rows inside and outside each class that has both in the whole."""
+    mixed = members.any(axis=0) & ~members.all(axis=0)
+    parts = (members[fold][:, mixed] for fold in folds)
+    return all(part.any(axis=0).all() and not part.all(axis=0).any() for part in parts)

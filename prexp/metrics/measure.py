@@ -1,15 +1,11 @@
 """A metric's value, and arithmetic that leaves the undefined undefined."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from prexp.core.prediction import Prediction
-
-_GREATER_IS_BETTER = (
-    *("accuracy", "precision", "recall", "specificity", "f1", "roc_auc", "r2"),
-    *("adjusted_rand", "nmi", "silhouette"),
-)
 
 
 class Measure(NamedTuple):
@@ -23,28 +19,25 @@ class Measure(NamedTuple):
 
 
 Measures = dict[str, Measure]
+UNDEFINED = Measure(np.nan)
 
 
-def greater_is_better(name: str) -> bool:
-    return any(word in name.rpartition("/")[2] for word in _GREATER_IS_BETTER)
-
-
-def ratio(numerator: Any, denominator: Any) -> np.ndarray:
+def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
     shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
     return np.divide(numerator, denominator, np.full(shape, np.nan), where=np.asarray(denominator) > 0)
 
 
-def defined_mean(values: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+def defined_mean(values: np.ndarray, weights: ArrayLike = 1.0) -> np.ndarray:
     """The mean along the last axis of those values that are defined."""
-    weights = np.where(np.isnan(values), 0, weights)
-    return ratio(np.nansum(values * weights, axis=-1), weights.sum(axis=-1))
+    counted = np.where(np.isnan(values), 0, weights)
+    return ratio(np.nansum(values * counted, axis=-1), counted.sum(axis=-1))
 
 
 def mean_of_rows(values: np.ndarray, prediction: Prediction) -> Measure:
     return Measure(float(np.mean(values)), prediction.split_means(values))
 
 
-def mean_of_folds(values: Any) -> Measure:
+def mean_of_folds(values: ArrayLike) -> Measure:
     folds = np.asarray(values, float)
     return Measure(float(defined_mean(folds)), folds)
 

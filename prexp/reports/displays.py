@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from prexp.comparison.verdict import Ranks
 from prexp.core.settings import setting_name, shown
 
 _RESOLUTION = 600
@@ -85,15 +86,6 @@ class Gallery:
     images: np.ndarray
     captions: list[str]
     shows_rows: bool = True
-
-
-@dataclass(frozen=True)
-class Ranks:
-    """A critical-difference diagram."""
-
-    names: list[str]
-    mean_ranks: list[float]  # ascending
-    critical_difference: float
 
 
 Display = Table | Chart | Counts | Gallery | Ranks

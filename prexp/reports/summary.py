@@ -139,12 +139,12 @@ def ranking_numbers(verdict: Verdict, run_ids: Mapping[str, str]) -> Table:
 
 def _ranked(verdict: Verdict) -> list[_Ranked]:
     # 0-1 costs rank as accuracy does, so a sweep that has both is shown by cost.
-    by_cost = {contest.metric for contest in verdict.contests} == {"accuracy", "expected_cost"}
+    by_cost = {ranking.metric for ranking in verdict.rankings} == {"accuracy", "expected_cost"}
     ranked = []
-    for contest in verdict.contests:
-        rivals = len(contest.standings) - 1
-        for rank, one in enumerate(contest.standings, 1):
-            row = _Ranked(one.record, rank, rivals, contest.metric, one.interval, one.behind, one.p)
+    for ranking in verdict.rankings:
+        rivals = len(ranking.standings) - 1
+        for rank, one in enumerate(ranking.standings, 1):
+            row = _Ranked(one.record, rank, rivals, ranking.metric, one.interval, one.behind, one.p)
             if by_cost and row.metric == "accuracy":
                 errors = one.interval and (1 - one.interval[1], 1 - one.interval[0])
                 row = row._replace(metric="expected_cost", interval=errors)

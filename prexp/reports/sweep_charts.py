@@ -33,12 +33,12 @@ _MOST_OVERLAID = 12
 
 def sweep_displays(verdict: Verdict) -> dict[str, Chart | Ranks]:
     """By file name. There are none for fewer than two ranked jobs."""
-    places = zip_longest(*(contest.standings for contest in verdict.contests))
+    places = zip_longest(*(ranking.standings for ranking in verdict.rankings))
     best_first = [one.record for place in places for one in place if one]
     if len(best_first) < 2:
         return {}
     records = sorted(best_first, key=lambda one: one.position)
-    ranked_by = [contest.metric for contest in verdict.contests]
+    ranked_by = [ranking.metric for ranking in verdict.rankings]
     lead = "expected_cost" if "expected_cost" in ranked_by else ranked_by[0]
     displays: dict[str, Chart | Ranks] = {"sweep.png": _metric_chart(records, lead)}
     for name, options in _TOGETHER.items():

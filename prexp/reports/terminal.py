@@ -55,7 +55,7 @@ def show_verdict(
     """The context, the ranking, the verdict, and what went wrong. Unless `whole`, a long one is cut short."""
     records = verdict.records
     say([*summary.context(records), ""])
-    if verdict.contests:
+    if verdict.rankings:
         companions = 3 if whole or Console().width >= 110 else 2
         table = summary.ranking_table(verdict, companions, differences=whole)
         show_table(table, None if whole else _MOST_ROWS)

@@ -71,7 +71,7 @@ class Sweep(pd.DataFrame):
     @property
     def best(self) -> Result:
         """The job that ranks first. The verdict says whether its lead is significant."""
-        firsts = [contest.standings[0].record for contest in self._verdict.contests]
+        firsts = [ranking.standings[0].record for ranking in self._verdict.rankings]
         if not firsts:
             raise UsageError("No job is ranked: each has failed, or its ranking metric is undefined.")
         if len(firsts) > 1:

@@ -1,23 +1,21 @@
 """What can be known to be wrong with a job before anything is fitted."""
 
+import re
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.utils import get_tags
 
 from prexp.core import schema
-from prexp.core.dataset import Dataset
-from prexp.core.errors import UsageError, counted, listing, optional_library, suggestion
+from prexp.core.errors import UsageError
 from prexp.core.labels import find_label
-from prexp.distances.structural import STRUCTURE_DISTANCES
+from prexp.features import Fisher
 from prexp.features.gradients import check_hog
+from prexp.fitting.fits import class_weights
 from prexp.fitting.recipe import Recipe
-from prexp.fitting.work import Work
-from prexp.learners.capabilities import takes
-from prexp.learners.neighbours import Neighbourly
-from prexp.tasks.base import Task
+from prexp.fitting.task import Task
+from prexp.learners.adapters import adapter_of
+from prexp.splitters import Splitter
 
 _METHODS_FOR = {
     "table": "any classifier but hmm, and the distances euclidean, manhattan, mahalanobis and cosine",
@@ -25,80 +23,101 @@ _METHODS_FOR = {
     "sequence": "classifier=hmm, or classifier=knn with classifier.distance=dtw",
     "graph": "classifier.distance=graph_edit, or any method for tables, on Weisfeiler-Lehman counts",
 }
+_TAKEN = ("vectors", "table", "string", "sequence", "graph")
 
 
-def check_test_file(config: schema.JobConfig) -> None:
-    if getattr(config.dataset, "test_path", None) and config.splitter.method != "predefined":
+def check_test_file(config: schema.JobConfig, splitter: Splitter) -> None:
+    if getattr(config.dataset, "test_path", None) and not splitter.takes_test_file:
         raise UsageError(
-            f"splitter={config.splitter.method} would ignore dataset.test_path. "
+            f"splitter={splitter.method} would ignore dataset.test_path. "
             "Add splitter=predefined, or remove the test file."
         )
-    inner = getattr(config.selection, "splitter", None)
-    if inner and inner.method in ("predefined", "whole"):
-        raise UsageError(
-            f"selection.splitter={inner.method} leaves no rows to validate on. Use kfold or holdout."
-        )
 
 
-def check_learner(group: str, recipe: Recipe, work: Work) -> None:
-    learner, task = recipe.learner.prototype, work.task
-    name, kind = type(learner).__name__, work.dataset.inputs.kind
+def check_plot_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w-]{0,99}", name):
+        raise UsageError(f"metric.plots: '{name}' names a file, so use only letters, digits, _ and - in it.")
+
+
+def check_learner_type(group: str, learner: BaseEstimator) -> None:
+    name = type(learner).__name__
     if not hasattr(learner, "__sklearn_tags__"):
         raise UsageError(
             f"{group}._target_: {name} is not a scikit-learn estimator. Derive it from BaseEstimator."
         )
-    other = "classifier" if is_classifier(learner) else "regressor" if is_regressor(learner) else group
-    if other != group or (group == "classifier" and not is_classifier(learner)):
-        cure = (
-            f"Put it under {other}."
-            if other != group
-            else "Derive it from ClassifierMixin, then BaseEstimator."
-        )
-        raise UsageError(f"{group}._target_: {name} is not a {group}. {cure}")
-    if isinstance(weights := getattr(learner, "class_weight", None), dict) and task.exclusive:
-        for label in weights:
-            find_label(str(label), work.dataset.classes, f"{group}.class_weight")
-    if hasattr(learner, "library"):
-        optional_library(learner.library)
-    wanted = takes(learner)
-    if (kind == "sequence") if wanted == "vectors" else (kind != wanted):
-        method = f"{name} with distance={learner.distance}" if hasattr(learner, "distance") else name
-        taken = "tables, texts, images and graphs" if wanted == "vectors" else f"{wanted}s"
+    if is_classifier(learner):
+        proper = "classifier"
+    elif is_regressor(learner):
+        proper = "regressor"
+    elif group == "classifier":
         raise UsageError(
-            f"{method} takes {taken}, and this "
-            f"data is of the kind '{kind}'. For that, use {_METHODS_FOR.get(kind, _METHODS_FOR['table'])}."
+            f"classifier._target_: {name} is not a classifier. "
+            "Derive it from ClassifierMixin, then BaseEstimator."
         )
-    if wanted != "vectors":
-        if recipe.steps or recipe.supervision.method != "supervised":
-            raise UsageError(
-                f"{name} takes each {wanted} whole. Remove the preprocessing steps and supervision."
-            )
-        if distance := STRUCTURE_DISTANCES.get(getattr(learner, "distance", "")):
-            key = ("checked", work.dataset.digest, learner.distance)
-            work.memo.get(key, lambda: distance.check(work.dataset.inputs.objects))
+    else:
+        proper = group
+    if proper != group:
+        raise UsageError(f"{group}._target_: {name} is not a {group}. Put it under {proper}.")
+    if (takes := adapter_of(learner).takes) not in _TAKEN:
+        raise UsageError(f"{name}.takes is {takes!r}. Make it one of: {', '.join(_TAKEN)}.")
 
 
-def check_preprocessing(recipe: Recipe, work: Work) -> None:
+def check_recipe(group: str, recipe: Recipe, task: Task) -> None:
+    _check_inputs(recipe, task)
+    _check_steps(recipe, task)
+    _check_supervision(recipe, task)
+    for name, weights in class_weights(recipe.learner.prototype).items():
+        if isinstance(weights, dict) and task.target_kind == "classes":
+            for label in weights:
+                find_label(str(label), task.dataset.classes, f"{group}.{name}")
+
+
+def _check_inputs(recipe: Recipe, task: Task) -> None:
+    adapter, inputs = recipe.adapter, task.dataset.inputs
+    if adapter.takes in ("vectors", "table"):
+        suits, taken = inputs.kind != "sequence", "tables, texts, images and graphs"
+    else:
+        suits, taken = inputs.kind == adapter.takes, f"{adapter.takes}s"
+    if not suits:
+        distance = recipe.learner.config.get("distance")
+        method = f"{adapter.name} with distance={distance}" if distance else adapter.name
+        cure = _METHODS_FOR.get(inputs.kind, _METHODS_FOR["table"])
+        raise UsageError(
+            f"{method} takes {taken}, and this data is of the kind '{inputs.kind}'. For that, use {cure}."
+        )
+    prepared = recipe.steps or recipe.takes == "table" or recipe.supervision.method != "supervised"
+    if adapter.takes not in ("vectors", "table") and prepared:
+        raise UsageError(
+            f"{adapter.name} takes each {adapter.takes} whole. "
+            "Remove the preprocessing steps and supervision."
+        )
+    # Checking every tree or graph is slow, and its outcome is the same for each k.
+    task.memo.get(("checked", task.dataset.digest, recipe.learner_key), lambda: adapter.check_inputs(inputs))
+
+
+def _check_steps(recipe: Recipe, task: Task) -> None:
     if recipe.encoding.hog:
-        check_hog(recipe.encoding.hog, work.dataset.inputs)
-    for step in recipe.steps:
-        name = type(step.prototype).__name__
-        if not hasattr(step.prototype, "transform") or not hasattr(step.prototype, "__sklearn_tags__"):
-            raise UsageError(f"preprocess: {name} is not a scikit-learn transformer. Name one that is.")
-        needs_target = get_tags(step.prototype).target_tags.required
-        if (needs_target and not work.task.supervised) or (
-            name == "Fisher" and work.task.target_kind != "classes"
-        ):
+        check_hog(recipe.encoding.hog, task.dataset.inputs)
+    for step in (step.prototype for step in recipe.steps):
+        adapter = adapter_of(step)
+        if adapter.is_sampler:
+            suits = task.supervised
+        elif not hasattr(step, "transform") or not hasattr(step, "__sklearn_tags__"):
             raise UsageError(
-                f"preprocess: {name} needs a target that {work.task.name} lacks. Use preprocess=pca."
+                f"preprocess: {adapter.name} is neither a scikit-learn transformer nor a sampler. "
+                "Name one that is."
+            )
+        elif isinstance(step, Fisher):
+            suits = task.target_kind == "classes"
+        else:
+            suits = task.supervised or not get_tags(step).target_tags.required
+        if not suits:
+            raise UsageError(
+                f"preprocess: {adapter.name} needs a target that {task.name} lacks. Use preprocess=pca."
             )
 
 
-def looks_at_target(recipe: Recipe) -> bool:
-    return any(get_tags(step.prototype).target_tags.required for step in recipe.steps)
-
-
-def check_supervision(recipe: Recipe, task: Task) -> None:
+def _check_supervision(recipe: Recipe, task: Task) -> None:
     method = recipe.supervision.method
     if method != "supervised" and not task.semi_supervised:
         raise UsageError(f"supervision={method} is for classification with one target. Remove it.")
@@ -108,53 +127,15 @@ def check_supervision(recipe: Recipe, task: Task) -> None:
         )
 
 
-def check_size(group: str, recipe: Recipe, rows: int, part: str) -> None:
-    learner = recipe.learner.prototype
-    sizes: dict[str, Any] = {"k": learner.k} if isinstance(learner, Neighbourly) else {}
-    sizes["clusters"] = recipe.learner.config.get("clusters", 0)
-    for key, size in sizes.items():
-        if size > rows:
-            raise UsageError(
-                f"{group}.{key}={size} is more than the {rows:,} rows of the smallest {part}. "
-                f"Use at most {rows}."
-            )
-
-
-def check_metric(name: str, key: str, work: Work, extra: Sequence[str]) -> None:
-    task = work.task
-    known = [
-        *(metric for members in task.assessment.families.values() for metric in members),
-        "test_rows",
-        *extra,
-    ]
-    if name not in known and name not in class_metrics(task, work.dataset):
-        raise UsageError(f"{key}: {task.name} has no metric '{name}'. {suggestion(name, known)}")
-
-
-def class_metrics(task: Task, dataset: Dataset) -> list[str]:
-    return [
-        f"class/{label}/{name}" for label in dataset.classes for name in task.presets.get("per_class", ())
-    ]
-
-
-def rare_class_alerts(config: schema.SplitterConfig, work: Work) -> list[str]:
-    dataset, folds = work.dataset, getattr(config, "folds", 2)
-    if work.task.target_kind != "classes":
-        return []
-    alerts = []
-    if config.method != "predefined" and len(rare := np.flatnonzero(dataset.class_counts < folds)):
-        named = listing(
-            f"'{dataset.classes[code]}' ({counted(dataset.class_counts[code], 'row')})" for code in rare
-        )
-        alerts.append(
-            f"Too few rows to be in every {'fold' if hasattr(config, 'folds') else 'part'}: class {named}."
-        )
-    if dataset.test_start is not None:
-        unseen = sorted(
-            set(range(len(dataset.classes))) - set(np.unique(dataset.targets[: dataset.test_start]))
-        )
-        if unseen:
-            alerts.append(
-                f"Only the test file has the class {listing(dataset.classes[code] for code in unseen)}."
-            )
-    return alerts
+def check_rows(group: str, recipes: Sequence[Recipe], rows: int, part: str) -> None:
+    for recipe in recipes:
+        if any(adapter_of(step.prototype).is_sampler for step in recipe.steps):
+            continue  # which may add rows
+        for name, size in recipe.adapter.fewest_rows().items():
+            if size > rows:
+                key = (
+                    f"{group}.{name}" if name in recipe.learner.config else f"{recipe.adapter.name}'s {name}"
+                )
+                raise UsageError(
+                    f"{key}={size} is more than the {rows:,} rows of the smallest {part}. Use at most {rows}."
+                )

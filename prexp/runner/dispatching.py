@@ -15,10 +15,8 @@ from prexp.runner.finishing import Outcome
 from prexp.runner.output_dirs import OutputDirs
 from prexp.runner.plan import Plan
 from prexp.runner.workers import run_jobs
-from prexp.store.outputs import StoredJob
+from prexp.store.outputs import TRACEBACK, StoredJob
 from prexp.tracking.archive import Archive
-
-_TRACEBACK = "traceback.txt"
 
 
 @dataclass
@@ -58,8 +56,9 @@ class Dispatcher:
         record, files = outcome.record, dict(outcome.files)
         record.error = record.error and secrets.redacted(record.error)
         record.warnings = {secrets.redacted(text): count for text, count in record.warnings.items()}
-        if _TRACEBACK in files:
-            files[_TRACEBACK] = secrets.redacted(files[_TRACEBACK].decode(errors="replace")).encode()
+        record.alerts = list(map(secrets.redacted, record.alerts))
+        if isinstance(traceback := files.get(TRACEBACK), bytes):
+            files[TRACEBACK] = secrets.redacted(traceback.decode()).encode()
         job = self.archive.keep(record, files)
         self.output_dirs.link(self.archive.folder, job)
         self.callbacks.end_job(record)
@@ -83,7 +82,8 @@ class Dispatcher:
         for secret, shown_as in self.known_secrets.items():
             secrets.remember(secret, shown_as)
         with study_importable():
-            self.run([position], partial(run_jobs, keep=self.keep, workers=1))
+            timeout = self.plan.jobs[position].config.timeout
+            self.run([position], partial(run_jobs, keep=self.keep, workers=1, timeout=timeout))
 
 
 def _remove_pickles(folder: Path) -> None:

@@ -1,67 +1,124 @@
 """From a job's predictions to its record and files."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import yaml
 
+from prexp.core.failure import Failure
 from prexp.core.prediction import Prediction
 from prexp.core.record import JobRecord
-from prexp.fitting.recipe import Selection
-from prexp.fitting.selection import choices, selection_displays
+from prexp.fitting.selection import Selection
+from prexp.metrics import metrics_of
+from prexp.metrics.assessment import Assessment
+from prexp.metrics.measure import Measures
 from prexp.reports.displays import Chart
 from prexp.reports.files import rendered
+from prexp.reports.own_plots import own_plot
+from prexp.reports.plots import displays_of
+from prexp.reports.validation import selection_displays
 from prexp.runner.jobs import Job
+from prexp.store.outputs import TRACEBACK, Content
 from prexp.store.predictions import prediction_files
-from prexp.tasks.base import Assessment
 
-# Past this, the folds of leave-one-out are only the rows of predictions.parquet over again.
+# Past this, splits that are tested by their rows are only the rows of predictions.parquet over again.
 _MOST_LEFT_OUT = 200
+_CALIBRATION_NOTES = {
+    "fitted": "{}: its posteriors were calibrated on inner folds.",
+    "needless": "{}: its posteriors were checked on inner folds, and needed no calibration.",
+    "impossible": "{}: its posteriors could not be calibrated, for want of training rows to split again.",
+}
 
 
 class Outcome(NamedTuple):
     record: JobRecord
-    files: dict[str, bytes]
+    files: Mapping[str, Content]
 
 
-def failed(record: JobRecord, error: str) -> Outcome:
-    return Outcome(
-        record.model_copy(update={"status": "FAILED", "error": error[:1000]}), _config_file(record)
-    )
+def failed(record: JobRecord, failure: Failure | str) -> Outcome:
+    if isinstance(failure, str):
+        failure = Failure(failure)
+    files = _config_file(record)
+    if failure.traceback:
+        files[TRACEBACK] = failure.traceback.encode(errors="backslashreplace")
+    return Outcome(record.model_copy(update={"status": "FAILED", "error": failure.message}), files)
 
 
 def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Outcome:
-    own, *supervised = (job.work.task.assessment(job.work, job.judge, one) for one in predictions)
-    measures = own.measures(job.metrics)
+    assessment, *supervised = map(job.assess, predictions)
+    measures = {metric.name: metric(assessment) for metric in job.metrics}
     for alone in supervised:
-        measures["supervised_accuracy"] = alone.measures(["accuracy"])["accuracy"]
-    displays, recipe, record = own.displays(), job.recipes[0], stub.model_copy()
+        measures["supervised_accuracy"] = metrics_of(job.task.name)["accuracy"](alone)
+    displays, recipe, record = displays_of(job.task, assessment), job.recipes[0], stub.model_copy()
     if isinstance(recipe, Selection):
-        displays |= selection_displays(recipe, own.prediction)
-        record.chosen = choices(recipe, own.prediction)
-    record.metrics = {name: _number(measure.value) for name, measure in measures.items()}
-    record.spreads = {
-        name: spread for name, measure in measures.items() if (spread := measure.spread) is not None
-    }
-    if record.splits.method != "loo" or record.splits.count <= _MOST_LEFT_OUT:
-        series = {
-            name: one.folds
-            for name, one in measures.items()
-            if one.folds is not None and one.value == one.value
-        }
-        record.folds = {name: list(map(_number, folds.tolist())) for name, folds in series.items()}
-    record.trivial = own.trivial()
+        displays |= selection_displays(recipe, assessment.prediction)
+        record.chosen = recipe.choices(assessment.prediction)
+    _add_measures(record, measures, job)
+    record.trivial = _baselines(job, assessment)
+    record.notes = [*stub.notes, *calibration_notes(job, assessment.prediction.facts)]
     record.curves = {
         name: _outline(chart)
         for name in ("roc", "pr")
         if isinstance(chart := displays.get(f"{name}.png"), Chart)
     }
     record.local_files = [name for name, display in displays.items() if getattr(display, "shows_rows", False)]
-    files = {name: rendered(display, job.work.memo) for name, display in displays.items()}
-    return Outcome(record, {**files, **_config_file(record), **_prediction_files(own, job.rank)})
+    table = _predictions_table(job, assessment)
+    files = {name: rendered(display, job.task.memo) for name, display in displays.items()}
+    for name, plot in job.plots.items():
+        files |= _own_plot_file(name, plot, table, record)
+    return Outcome(record, files | _config_file(record) | prediction_files(table))
+
+
+def calibration_notes(job: Job, facts: Sequence[dict[str, object]]) -> list[str]:
+    """For each learner that was calibrated in some split, or else checked."""
+    outcomes: dict[str, set[object]] = {}
+    for of_split in facts:
+        choice = of_split.get("choice", 0)
+        assert isinstance(choice, int)
+        outcomes.setdefault(job.recipes[0].candidates[choice].adapter.name, set()).add(
+            of_split.get("calibration")
+        )
+    notes = []
+    for name, seen in outcomes.items():
+        if "fitted" in seen:
+            seen.discard("needless")
+        notes += [note.format(name) for outcome, note in _CALIBRATION_NOTES.items() if outcome in seen]
+    return notes if job.config.calibration.method == "auto" else []
+
+
+def _add_measures(record: JobRecord, measures: Measures, job: Job) -> None:
+    record.metrics = {name: _number(measure.value) for name, measure in measures.items()}
+    record.spreads = {
+        name: spread for name, measure in measures.items() if (spread := measure.spread) is not None
+    }
+    if record.splits.tested_by != "rows" or record.splits.count <= _MOST_LEFT_OUT:
+        record.folds = {
+            name: list(map(_number, measure.folds.tolist()))
+            for name, measure in measures.items()
+            if measure.folds is not None and not math.isnan(measure.value)
+        }
+
+
+def _baselines(job: Job, assessment: Assessment) -> dict[str, float]:
+    # The table may show the cost in the place of the metric that ranks.
+    wanted = [*job.metrics, *filter(None, [metrics_of(job.task.name).get("expected_cost")])]
+    values = {metric.name: metric.baseline(assessment) for metric in wanted if metric.baseline}
+    return {name: value for name, value in values.items() if math.isfinite(value)}
+
+
+def _own_plot_file(
+    name: str, plot: Callable[..., object], table: pa.Table, record: JobRecord
+) -> dict[str, bytes]:
+    """A plot that fails is reported, and does not cost the job its results."""
+    try:
+        return {f"{name}.png": own_plot(plot, table.to_pandas())}
+    except Exception as error:
+        failure = Failure.of(error)
+        record.alerts = [*record.alerts, f"The plot '{name}' failed: {failure.message}"]
+        return {TRACEBACK: failure.traceback.encode(errors="backslashreplace")}
 
 
 def _number(value: float) -> float | None:
@@ -81,16 +138,16 @@ def _config_file(record: JobRecord) -> dict[str, bytes]:
     return {"config.yaml": text.encode()}
 
 
-def _prediction_files(assessment: Assessment, rank: str) -> dict[str, bytes]:
+def _predictions_table(job: Job, assessment: Assessment) -> pa.Table:
     dataset, prediction = assessment.dataset, assessment.prediction
     columns = {
         "row": dataset.file_rows(prediction.rows),
         "split": prediction.splits,
-        "truth": assessment.truth_column(),
-        **assessment.work.task.answers(assessment.judge, prediction, dataset.classes),
+        "truth": job.task.truth_column(assessment.truth),
+        **job.task.answers(prediction, job.rule, dataset.classes),
     }
-    if (losses := assessment.row_losses(rank)) is not None:
-        columns["loss"] = np.asarray(losses, float)
-    if dataset.groups is not None:
-        columns["group"] = dataset.groups[prediction.rows]
-    return prediction_files(pa.table(columns))
+    if job.rank.row_loss:
+        columns["loss"] = np.asarray(job.rank.row_loss(assessment), float)
+    if assessment.groups is not None:
+        columns["group"] = assessment.groups
+    return pa.table(columns)

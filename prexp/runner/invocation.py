@@ -70,6 +70,8 @@ class Invocation:
             plan = Plan.of(self.specs, self.study.id)
         resumed = [one for spec, one in zip(self.specs, plan.records, strict=True) if spec.config.resume]
         earlier = finished_before(resumed, outputs)
+        to_run = [position for position in range(len(self.specs)) if position not in earlier]
+        plan.check_disk(to_run)
 
         self.folder = outputs.claim(self.study.id, hydra_jobs[0].folder())
         self._archive = Archive(self.folder, Outbox(outputs, self.address.key) if self.address else None)
@@ -82,9 +84,7 @@ class Invocation:
                 self._dispatcher.begin(position)
                 self._keep(outcome)
             self.reused = len(earlier)
-            self._dispatch(
-                [position for position in range(len(self.specs)) if position not in earlier], progress
-            )
+            self._dispatch(to_run, progress)
         except KeyboardInterrupt:
             self._read_jobs()
             self._conclude(record, {})
@@ -109,6 +109,7 @@ class Invocation:
             run_jobs,
             keep=self._keep,
             workers=self.specs[0].config.workers,
+            timeout=self.specs[0].config.timeout,
             scheduler=scheduler,
             own_process=self.own_process,
             progress=progress if len(groups) == 1 else jobs_done,

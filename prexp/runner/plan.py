@@ -5,30 +5,36 @@ import time
 import uuid
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from prexp import datasets
 from prexp.config.building import Builder, targets_in
 from prexp.config.specs import Spec
+from prexp.core import schema
+from prexp.core.dataset import Dataset
 from prexp.core.digests import canonical, digest
-from prexp.core.errors import reason
+from prexp.core.failure import Failure
 from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.core.record import DataFacts, JobRecord
 from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
 from prexp.fitting.evaluate import evaluate
-from prexp.fitting.work import Work
+from prexp.runner import sizing
 from prexp.runner.containment import contained
 from prexp.runner.finishing import Outcome, failed, finished
 from prexp.runner.jobs import Job, Planner
 from prexp.store import provenance
 
+# On disk, besides its scores: a job's plots and record, and each test row's number, truth and decision.
+_JOB_BYTES, _ROW_BYTES = 200_000, 8
+
 
 class Predicted(NamedTuple):
-    by_recipe: dict[str, Prediction | str]  # or why there is none
+    by_recipe: Mapping[str, Prediction | Failure | str]  # or why there is none
     warnings: Counter[str]
     started: int
 
@@ -39,35 +45,48 @@ class Plan:
     records: list[JobRecord]  # with no results yet
 
     @classmethod
-    def of(cls, specs: Sequence[Spec], sweep: str, memo: Memo | None = None) -> "Plan":
+    def of(cls, specs: Sequence[Spec], sweep: str, memo: Memo | None = None) -> Self:
         """Loads the data and checks every job."""
-        planner, git = Planner(Builder(), memo or Memo()), provenance.git_state()
+        given = {key: part for spec in specs for key, part in spec.given.items()}
+        planner, git = Planner(Builder(given), memo or Memo()), provenance.git_state()
         with warnings.catch_warnings(action="ignore"):
             jobs = [planner.job(spec.config, spec.grid) for spec in specs]
-        facts = {work: _data_facts(work) for work in {job.work for job in jobs}}
-        pairs = enumerate(zip(specs, jobs, strict=True))
-        return cls(
-            jobs,
-            [_record(spec, job, sweep, position, facts[job.work], git) for position, (spec, job) in pairs],
-        )
+        facts = {task: _data_facts(task.dataset) for task in {job.task for job in jobs}}
+        records = [
+            _record(spec, job, sweep, position, facts[job.task], git)
+            for position, (spec, job) in enumerate(zip(specs, jobs, strict=True))
+        ]
+        return cls(jobs, records)
+
+    def check_disk(self, positions: Sequence[int]) -> None:
+        """Refuses jobs whose results would not fit."""
+        jobs = [self.jobs[position] for position in positions]
+        own = [_JOB_BYTES + _ROW_BYTES * job.resampling.test_rows for job in jobs]
+        scores = {
+            (job.resampling, job.recipes[0].key): sizing.scores_bytes(
+                job.task.dataset, job.resampling.test_rows
+            )
+            for job in jobs
+        }
+        sizing.check_disk([*own, *scores.values()], self.jobs[0].config.disk_limit, Path.cwd())
 
     def predict(self, positions: Sequence[int], splits: slice, threads: int) -> Predicted:
-        """For jobs with one design. If they fail together, each recipe is tried alone."""
+        """For jobs with one resampling. If they fail together, each recipe is tried alone."""
         first, started = self.jobs[positions[0]], now()
         recipes = {recipe.key: recipe for position in positions for recipe in self.jobs[position].recipes}
-        probe = None if splits.start else first.work.task.probe(first.work.dataset)
+        probe = None if splits.start else first.task.probe
 
-        def attempt(keys: Sequence[str]) -> dict[str, Prediction | str]:
+        def attempt(keys: Sequence[str]) -> dict[str, Prediction | Failure | str]:
             chosen = [recipes[key] for key in keys]
             try:
-                return dict(
-                    evaluate(
-                        first.work, first.design.splits[splits], chosen, first.needs_training_rows, probe
+                return {
+                    **evaluate(
+                        first.task, first.resampling.splits[splits], chosen, first.needs_training_rows, probe
                     )
-                )
+                }
             except Exception as error:
                 if len(keys) == 1:
-                    return {keys[0]: reason(error)}
+                    return {keys[0]: Failure.of(error)}
             return {key: attempt([key])[key] for key in keys}
 
         with contained(threads) as warned:
@@ -76,31 +95,34 @@ class Plan:
     def finish(self, positions: Sequence[int], predicted: Predicted) -> list[Outcome]:
         outcomes = []
         for position in positions:
-            job = self.jobs[position]
-            record = self.records[position]
-            predictions: list[Any] = [predicted.by_recipe[recipe.key] for recipe in job.recipes]
             with contained() as warned:
-                try:
-                    errors = [one for one in predictions if isinstance(one, str)]
-                    outcome = failed(record, errors[0]) if errors else finished(job, record, predictions)
-                except Exception as error:
-                    outcome = failed(record, reason(error))
-            outcome.record.warnings, outcome.record.ended = (
-                dict((predicted.warnings + warned).most_common(5)),
-                now(),
-            )
+                outcome = self._outcome(position, predicted)
+            outcome.record.warnings = dict((predicted.warnings + warned).most_common(5))
+            outcome.record.ended = now()
             # Jobs that share work start together, and MLflow's table would list them in any order.
             outcome.record.started = min(predicted.started + position, outcome.record.ended)
             outcomes.append(outcome)
         return outcomes
+
+    def _outcome(self, position: int, predicted: Predicted) -> Outcome:
+        job, record, predictions = self.jobs[position], self.records[position], []
+        for recipe in job.recipes:
+            prediction = predicted.by_recipe[recipe.key]
+            if not isinstance(prediction, Prediction):
+                return failed(record, prediction)
+            predictions.append(prediction)
+        try:
+            return finished(job, record, predictions)
+        except Exception as error:
+            return failed(record, Failure.of(error))
 
 
 def now() -> int:
     return math.floor(time.time() * 1000)
 
 
-def _data_facts(work: Work) -> DataFacts:
-    dataset, roles = work.dataset, dict[str, list[str]]()
+def _data_facts(dataset: Dataset) -> DataFacts:
+    roles: dict[str, list[str]] = {}
     for column in dataset.columns:
         roles.setdefault(column.role, []).append(column.name)
     return DataFacts(
@@ -115,14 +137,15 @@ def _data_facts(work: Work) -> DataFacts:
 
 
 def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, git: str | None) -> JobRecord:
-    config, dataset = spec.config, job.work.dataset
-    deciding = [
-        one.model_dump(exclude={"dataset", "tracking", "resume", "workers"})
-        for one in (config, *(candidate for _, candidate in spec.grid))
-    ]
-    versions = provenance.versions() | provenance.code_versions(targets_in(deciding))
+    config, dataset = spec.config, job.task.dataset
+    configs = [config, *(candidate for _, candidate in spec.grid)]
+    deciding = [one.model_dump(exclude={"dataset", *schema.RUNNING_KEYS}) for one in configs]
+    step_orders = [list(one.preprocess.steps) for one in configs]  # which a canonical form would sort
+    versions = provenance.versions() | provenance.code_versions(
+        targets_in([*deciding, config.dataset.model_dump()])
+    )
     libraries = {name: release for name, release in versions.items() if name not in provenance.TOOLS}
-    costs = [(rule.costs.matrix, rule.costs.reject, rule.costs.balanced) for rule in job.judge.rules[0]]
+    costs = [(one.matrix, one.reject, one.balanced) for one in job.rule.all_costs] if job.rule else []
     learner = spec.choices.get(config.learner_group, config.learner_group)
     chooses_learner = any(config.learner_group in setting for setting, _ in spec.grid)
     return JobRecord(
@@ -130,24 +153,26 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
         sweep=sweep,
         position=position,
         name=setting_name(spec.varied) or f"{data.name} {'nested' if chooses_learner else learner}",
-        experiment=config.tracking.experiment,
-        identity=digest(canonical(deciding), data.digest, libraries),
+        experiment=str(spec.recorded["tracking"].get("experiment", config.tracking.experiment)),
+        identity=digest(canonical(deciding), step_orders, data.digest, libraries),
         config=spec.recorded,
         candidates=spec.candidates,
+        objects=spec.objects,
         choices=spec.choices,
         varied=spec.varied,
         versions=versions,
         git=git,
-        task=job.work.task.name,
+        task=job.task.name,
         data=data,
-        splits=job.design.facts,
-        costs=job.work.task.costs_in_words(job.judge, dataset),
+        splits=job.resampling.facts,
+        costs=job.task.costs_in_words(job.rule) if job.rule else "",
         cost_digest=digest(costs),
-        positive=None if job.judge.positive is None else dataset.classes[job.judge.positive],
-        rank=job.rank,
+        positive=None if job.positive is None else dataset.classes[job.positive],
+        rank=job.rank.name,
         greater_is_better=[
-            name for name in (*job.metrics, "supervised_accuracy") if job.judge.greater_is_better(name)
+            *(metric.name for metric in job.metrics if metric.greater_is_better),
+            "supervised_accuracy",
         ],
         notes=[redacted(note) for note in job.notes],
-        alerts=[redacted(alert) for alert in (*dataset.alerts, *job.design.alerts)],
+        alerts=[redacted(alert) for alert in (*dataset.alerts, *job.resampling.alerts)],
     )

@@ -4,22 +4,18 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
-from joblib import cpu_count
-
 from prexp.config import keys
 from prexp.config.building import is_trusted, targets_in
 from prexp.config.overrides import parse
 from prexp.config.specs import Spec
-from prexp.core.errors import JobError, PrexpError, UsageError, listing, reason
-from prexp.runner.containment import contained
+from prexp.core.errors import UsageError, listing
 from prexp.runner.plan import Plan
-from prexp.runner.schedule import batches
 from prexp.runner.stores import mended_store
 from prexp.store.outputs import Outputs, StoredJob
-from prexp.tasks.predictor import Predictor
 from prexp.tracking.lookup import find_jobs
 
 _PATHS = ("path", "test_path")
+_OPEN_KEYS = ("dataset.path", "dataset.test_path", "workers", "timeout", "memory_limit")
 
 
 def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
@@ -34,41 +30,48 @@ def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
 
 def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
     record, config = job.record, deepcopy(job.record.config)
-    # A relative path is from the study's folder, wherever that now is.
-    study = next(
-        (folder.parent for folder in job.folder.resolve().parents if folder.name == "outputs"), Path.cwd()
-    )
-    for key in _PATHS:
-        if (
-            (path := config["dataset"].get(key))
-            and "${" not in path
-            and study != Path.cwd()
-            and (study / path).exists()
-        ):
-            config["dataset"][key] = str(study / path)
+    if record.objects:
+        raise UsageError(
+            f"'{record.name}' cannot be rebuilt from its record: {listing(record.objects)} came from Python, "
+            "as objects. Run the program that made it again, or define them in a module and run that."
+        )
+    _anchor_paths(config["dataset"], job.folder)
     config["tracking"] = {"backend": "none"}
-    for override in (
-        parse(text, False, lambda _: []) for text in overrides if not text.startswith("tracking")
-    ):
-        if override.key not in ("workers", *(f"dataset.{key}" for key in _PATHS)):
+    for text in overrides:
+        if text.startswith("tracking"):
+            continue
+        override = parse(text, False, lambda _: [])
+        if override.key not in _OPEN_KEYS:
             raise UsageError(
                 f"{override.key} is fixed by the record. "
-                "Only dataset.path, dataset.test_path, workers and tracking.uri can be given."
+                f"Only {listing(_OPEN_KEYS)} and tracking.uri can be given."
             )
         keys.assign(config, override.key, override.values[0])
     spec = Spec.of(config, record.choices, record.varied, record.candidates)
     configs = [one.model_dump() for one in (spec.config, *(candidate for _, candidate in spec.grid))]
-    if not trust and (
-        foreign := [target for target in dict.fromkeys(targets_in(configs)) if not is_trusted(target)]
-    ):
+    foreign = (
+        [] if trust else [target for target in dict.fromkeys(targets_in(configs)) if not is_trusted(target)]
+    )
+    if foreign:
         raise UsageError(
-            f"The record names code outside prexp and scikit-learn: {listing(foreign)}. "
+            f"The record names code outside prexp and the libraries that it knows: {listing(foreign)}. "
             "If you trust it, and whoever made the record, add --trust."
         )
     for key in _PATHS:
         if (path := getattr(spec.config.dataset, key, None)) and not Path(path).expanduser().exists():
             raise UsageError(f"The run's data is no longer at {path}. Add dataset.{key}=WHERE_IT_IS_NOW.")
     return spec
+
+
+def _anchor_paths(dataset: dict[str, object], folder: Path) -> None:
+    """A relative path is from the study's folder, wherever that now is."""
+    study = next((one.parent for one in folder.resolve().parents if one.name == "outputs"), Path.cwd())
+    if study == Path.cwd():
+        return
+    for key in _PATHS:
+        path = dataset.get(key)
+        if isinstance(path, str) and "${" not in path and (study / path).exists():
+            dataset[key] = str(study / path)
 
 
 def planned(name: str, overrides: Sequence[str], trust: bool) -> tuple[StoredJob, Spec, Plan]:
@@ -85,13 +88,3 @@ def planned(name: str, overrides: Sequence[str], trust: bool) -> tuple[StoredJob
             "Run the job again, or add dataset.path= to name the data as it was."
         )
     return job, spec, plan
-
-
-def fitted(plan: Plan) -> Predictor:
-    with contained(cpu_count() if batches(plan.jobs, [0], 1)[0].uses_threads else 1):
-        try:
-            return Predictor(plan.jobs[0])
-        except PrexpError:
-            raise
-        except Exception as error:
-            raise JobError(f"The fit on all the data failed. {reason(error)}") from error

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 from prexp.core.record import JobRecord
 from prexp.runner.finishing import Outcome
@@ -57,5 +56,4 @@ def _reused(planned: JobRecord, job: StoredJob, outputs: Outputs, sweep: str) ->
         for path in job.folder.iterdir()
         if path.is_file()
     }
-    # These files go only to `Archive.keep`, which takes paths as well as bytes.
-    return Outcome(job.record.model_copy(update=own), cast(dict[str, bytes], files))
+    return Outcome(job.record.model_copy(update=own), files)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prexp.fitting import leave_one_out
-from prexp.learners.capabilities import takes, uses_threads
 from prexp.runner.jobs import Job
 from prexp.runner.plan import Predicted
+from prexp.runner.sizing import scores_bytes
 
 _BATCH_BYTES = 256 << 20  # of scores, which the parent holds until their jobs are finished
+_LARGEST_BATCH_BYTES = 2 << 30
 _PARTS_A_WORKER = 6
 _FINISHED_AT_ONCE = 10
 
@@ -30,20 +31,19 @@ def batches(jobs: Sequence[Job], positions: Sequence[int], workers: int) -> list
     for position in positions:
         job = jobs[position]
         learners = frozenset(one.learner_key for recipe in job.recipes for one in recipe.candidates)
-        alike.setdefault((job.design, learners, job.needs_training_rows), []).append(position)
+        alike.setdefault((job.resampling, learners, job.needs_training_rows), []).append(position)
     found = []
     for members in alike.values():
         job, groups = jobs[members[0]], _with_same_scores(jobs, members)
-        rows = sum(
-            len(split.test) + job.needs_training_rows * split.train_size for split in job.design.splits
-        )
-        most = max(10, _BATCH_BYTES // (8 * rows * max(1, len(job.work.dataset.classes))))
+        rows = job.resampling.test_rows
+        if job.needs_training_rows:
+            rows += job.resampling.training_rows
+        # Ten at least, where they fit in memory, so that a sweep over k is not searched again and again.
+        size = scores_bytes(job.task.dataset, rows)
+        most = max(_BATCH_BYTES // size, min(10, _LARGEST_BATCH_BYTES // size), 1)
         for start in range(0, len(groups), most):
-            found.append(
-                _batch(
-                    jobs, [position for group in groups[start : start + most] for position in group], workers
-                )
-            )
+            some = [position for group in groups[start : start + most] for position in group]
+            found.append(_batch(jobs, some, workers))
     return found
 
 
@@ -57,19 +57,14 @@ def _with_same_scores(jobs: Sequence[Job], positions: Sequence[int]) -> list[lis
 def _batch(jobs: Sequence[Job], positions: list[int], workers: int) -> Batch:
     job = jobs[positions[0]]
     recipes = [recipe for position in positions for recipe in jobs[position].recipes]
-    learners = [one.learner.prototype for recipe in job.recipes for one in recipe.candidates]
-    splits = job.design.splits
+    candidates = [candidate for recipe in recipes for candidate in recipe.candidates]
+    splits = job.resampling.splits
     # One table of distances, or one search, serves all the splits, so they stay together.
-    together = any(hasattr(one, "distance") and takes(one) != "vectors" for one in learners) or (
-        not job.needs_training_rows and leave_one_out.applies(job.work, splits, recipes)
-    )
-    count = 1 if together else min(len(splits), _PARTS_A_WORKER * workers)
+    shares_distances = any(one.adapter.shares_distances for one in candidates)
+    one_search = not job.needs_training_rows and leave_one_out.applies(job.task, splits, recipes)
+    count = 1 if shares_distances or one_search else min(len(splits), _PARTS_A_WORKER * workers)
     ends = np.linspace(0, len(splits), count + 1).round().astype(int).tolist()
-    steps = [step.prototype for recipe in recipes for one in recipe.candidates for step in one.steps]
-    # A user's step might take the threads too, and give a result that depends on them.
-    threads = all(map(uses_threads, learners)) and all(
-        type(step).__module__.startswith("prexp.") for step in steps
-    )
+    threads = all(one.uses_threads for one in candidates)
     return Batch(positions, list(map(slice, ends, ends[1:])), threads)
 
 

@@ -15,11 +15,10 @@ from prexp.reports.files import rendered
 from prexp.reports.page import report_page
 from prexp.reports.sweep_charts import sweep_displays
 from prexp.store.damage import DamageError
-from prexp.store.outputs import StoredJob
+from prexp.store.outputs import TRACEBACK, StoredJob
 from prexp.store.predictions import damaged_predictions, read_predictions
 
 RESULTS, REPORT = "results.csv", "report.html"
-TRACEBACK = "traceback.txt"
 _JOBS_PICTURED = 3
 
 
@@ -84,18 +83,18 @@ def summary_files(
     plots = {name: rendered(display, Memo(0)) for name, display in sweep_displays(found).items()}
     sections = {"Across the jobs": plots}
     by_id = {job.record.id: job for job in jobs}
-    for contest in found.contests[:_JOBS_PICTURED]:
-        best = by_id[contest.standings[0].record.id]
-        heading = f"The best job: {best.record.name}" if len(contest.standings) > 1 else best.record.name
+    for ranking in found.rankings[:_JOBS_PICTURED]:
+        best = by_id[ranking.standings[0].record.id]
+        heading = f"The best job: {best.record.name}" if len(ranking.standings) > 1 else best.record.name
         sections[heading] = {
             path.name: path.read_bytes()
             for path in sorted(best.folder.glob("*.png"))
             if shows_rows or path.name not in best.record.local_files
         }
-    ranking = summary.ranking_table(found)
+    table = summary.ranking_table(found)
     return plots | {
         REPORT: report_page(title, command, found, sections, metric, tracebacks_of(jobs)).encode(),
-        "ranking.csv": tables.csv_bytes(ranking.header, ranking.rows),
-        "ranking.md": tables.markdown(ranking).encode(),
-        "ranking.tex": tables.latex(ranking).encode(),
+        "ranking.csv": tables.csv_bytes(table.header, table.rows),
+        "ranking.md": tables.markdown(table).encode(),
+        "ranking.tex": tables.latex(table).encode(),
     }

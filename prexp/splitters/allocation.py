@@ -61,3 +61,16 @@ def balanced_order(strata: np.ndarray, random: np.random.RandomState) -> np.ndar
     order = order[np.argsort(strata[order], kind="stable")]
     places = np.concatenate([np.arange(size) / size for size in np.bincount(strata) if size])
     return order[np.argsort(places, kind="stable")]
+
+
+def members(parts: np.ndarray) -> list[np.ndarray]:
+    """The positions that each part has, in the order of the parts."""
+    order = np.argsort(parts, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(parts[order])) + 1)
+
+
+def smallest_stratum(strata: np.ndarray, units: np.ndarray | None) -> int:
+    """0 where scikit-learn's splitters do not apply. Where they do, prexp gives the same splits as they."""
+    if units is not None or strata.ndim > 1:
+        return 0
+    return int(np.unique(strata, return_counts=True)[1].min())

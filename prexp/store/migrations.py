@@ -16,14 +16,17 @@ _CALIBRATED = " gets its posteriors from a sigmoid fitted on inner folds."
 _LEARNER_KEYS: dict[str, Json] = {
     "KNN": {"ties": "first"},
     "KNNRegressor": {"ties": "first"},
-    "NaiveBayes": {"variance_floor": 0.0},
-    "QDA": {"variance_floor": 0.0},
-    "RDA": {"variance_floor": 0.0},
+    "NaiveBayes": {"variance_floor": 0.0, "pooled_rows": 0.0},
+    "LDA": {"rows_per_dimension": 0},
+    "QDA": {"variance_floor": 0.0, "rows_per_dimension": 0},
+    "RDA": {"variance_floor": 0.0, "rows_per_dimension": 0},
+    "Parzen": {"scott_columns": "all"},
     "GMM": {"variance_floor": 0.0},
 }
 # For each role that was recorded, the key of dataset.roles that gives it.
 _ROLE_KEYS = {
     "number": "number",
+    "channel": "number",
     "category": "category",
     "date": "date",
     "identifier": "identifier",
@@ -45,10 +48,14 @@ def _spell_out_format_1(job: Json) -> None:
     candidates = [candidate["config"] for candidate in job.get("candidates", ())]
     for sections in (config, *candidates):
         sections["preprocess"].update(mark_gaps=False, zero_constant=False)
+        if job["costs"].removeprefix("for each label, ") == "every error costs 1":
+            _decide_by_scores(sections)
         for part in _parts_in(sections):
             module, _, name = str(part["_target_"]).rpartition(".")
             if module.startswith("prexp.learners"):
                 part.update(_LEARNER_KEYS.get(name, {}))
+    config["row_order"] = "file"
+    job["splits"]["tested_by"] = _tested_by(job["splits"])
     config["metric"]["rank"] = _as_text(job["rank"])
     if job["positive"] is not None:
         config["metric"]["positive"] = _as_text(job["positive"])
@@ -61,6 +68,19 @@ def _spell_out_format_1(job: Json) -> None:
         _fix_calibration(config, bool(calibrated))
         for candidate in filter(_is_auto, candidates):
             _fix_calibration(candidate, _learner_class(candidate) in calibrated)
+
+
+def _decide_by_scores(config: Json) -> None:
+    """The highest score decided, also where a foreign classifier's `predict` would have said otherwise."""
+    is_foreign = not str(config["classifier"]["_target_"]).startswith("prexp.")
+    if is_foreign and config["decision"].get("rule", "bayes") == "bayes":
+        config["decision"]["rule"] = "map"
+
+
+def _tested_by(splits: Json) -> str:
+    if splits["method"] == "whole":
+        return "nothing"
+    return "rows" if splits["count"] == 1 or splits["method"] == "loo" else "folds"
 
 
 def _parts_in(config: object) -> Iterator[Json]:
@@ -124,8 +144,24 @@ CHANGES = [
     ),
     Change(
         "If your class derives from one of prexp's, it has new defaults. "
-        "Give it ties='first' or variance_floor=0 for the old ones.",
+        "docs/reproducing.md has the old ones. Its overridden methods are now called.",
         lambda record: not all(target.startswith(("prexp.", "sklearn.")) for target in targets_of(record)),
+    ),
+    Change(
+        "An unshuffled holdout now takes only as many groups as its test_size calls for.",
+        lambda record: "group" in record.data.roles and "holdout" in repr(record.config),
+    ),
+    Change(
+        "A first step that imputes now gets the gaps, which prexp used to fill before it.",
+        lambda record: any(target.startswith("sklearn.impute.") for target in targets_of(record)),
+    ),
+    Change(
+        "Text is now sampled in sorted order to choose between words and characters as its terms.",
+        lambda record: "text" in record.data.roles and record.data.rows >= 2000,
+    ),
+    Change(
+        "The seed now also governs the global random generators, from which a part may draw.",
+        lambda record: not all(target.startswith("prexp.") for target in targets_of(record)),
     ),
 ]
 

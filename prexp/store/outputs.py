@@ -19,6 +19,7 @@ RECORD = "record.json"
 PREDICTIONS = "predictions.parquet"
 SCORES = "scores.parquet"  # where they are too many for PREDICTIONS. Equal ones are one file on disk
 JOBS = "jobs"
+TRACEBACK = "traceback.txt"
 _ELSEWHERE = ".elsewhere"
 
 # A file's bytes, or a file that is already on disk.

@@ -11,7 +11,7 @@ from pyarrow import parquet
 
 from prexp.core.digests import digest
 from prexp.store.damage import DamageError
-from prexp.store.outputs import PREDICTIONS, SCORES, StoredJob
+from prexp.store.outputs import PREDICTIONS, SCORES, Content, StoredJob
 
 SCORE_PREFIXES = ("posterior_", "score_")
 MOST_SCORE_BYTES = 4 << 20
@@ -70,12 +70,14 @@ def read_predictions(folder: Path, columns: Sequence[str] | None = None) -> pa.T
         return _joined([table, file.read(elsewhere)], names)
 
 
-def decoded(files: Mapping[str, bytes]) -> pa.Table:
+def decoded(files: Mapping[str, Content]) -> pa.Table:
     """The table from which `prediction_files` made these."""
-    parts = [
-        parquet.ParquetFile(pa.BufferReader(files[name])) for name in (PREDICTIONS, SCORES) if name in files
-    ]
+    parts = [parquet.ParquetFile(_source(files[name])) for name in (PREDICTIONS, SCORES) if name in files]
     return _joined([part.read() for part in parts], _all_columns(parts[0]))
+
+
+def _source(content: Content) -> pa.BufferReader | Path:
+    return pa.BufferReader(content) if isinstance(content, bytes) else Path(content)
 
 
 def damaged_predictions(jobs: Iterable[StoredJob]) -> list[Path]:

@@ -130,7 +130,7 @@ def test_every_task_and_input_reproduces_predicts_and_exports(command, study, ov
     ok(command("-m", *overrides.split(), *folds, "workers=1", "tracking=none"))
     (job,) = latest_jobs(study)
     assert "identical" in ok(command("reproduce", job.folder))
-    dataset = planned(job.record.id, [], False)[2].jobs[0].work.dataset
+    dataset = planned(job.record.id, [], False)[2].jobs[0].task.dataset
     frame = datasets.frame_from_inputs(dataset.inputs.take(np.arange(0, len(dataset), 3)), dataset.columns)
     frame.to_csv("new.csv", index=False)
     ok(command("predict", job.folder, "new.csv", "-o", "out.csv"))
@@ -139,3 +139,35 @@ def test_every_task_and_input_reproduces_predicts_and_exports(command, study, ov
     assert answers.decision.nunique() > 1
     ok(command("export", job.folder, "-o", "model"))
     assert_same_answers(mlflow.pyfunc.load_model("model").predict(frame), answers)
+
+
+def test_after_a_test_file_the_model_is_the_very_one_that_was_tested(command, study):
+    frame = people(90)
+    frame[:60].to_csv("people.csv", index=False)
+    frame[60:].to_csv("later.csv", index=False)
+    grid = ["selection=nested", "+selection.grid.classifier.n_estimators=[2,5]", "cost.reject=0.3"]
+    tested = ["dataset.test_path=later.csv", "splitter=predefined", "classifier=forest", *grid]
+    ok(command(*PEOPLE, *tested, "workers=1", "tracking=none"))
+    (job,) = latest_jobs(study)
+    said = ok(command("predict", job.folder, "later.csv", "-o", "out.csv"))
+    answers = pd.read_csv("out.csv")
+    assert_same_answers(answers, pd.read_parquet(job.folder / "predictions.parquet")[answers.columns])
+    assert "Fitted on 60 rows of the training file" in said
+    assert f"Selection chose n_estimators={job.record.chosen[0]['classifier.n_estimators']}" in said
+
+
+def test_new_data_that_is_plainly_unlike_the_training_data_gets_an_alert(command, study):
+    write_people(study)
+    ok(command(*PEOPLE, *UNTRACKED))
+    (job,) = latest_jobs(study)
+    assert command("predict", job.folder, "people.csv").stderr.splitlines() == [
+        "Fitted on all 60 rows of people, in the way that the run has validated."
+    ]
+    unlike = people().assign(age=None, hours=people().hours * 100, job="astronaut")
+    unlike.to_csv("unlike.csv", index=False)
+    done = command("predict", job.folder, "unlike.csv")
+    assert all(f"'{name}'" in done.stderr for name in ("age", "hours", "job"))
+    assert len(pd.read_csv(io.StringIO(ok(done)))) == 60
+    assert "Fitted on all 60 rows" in ok(command("export", job.folder, "-o", "model"))
+    with pytest.warns(UserWarning, match="'hours'"):
+        mlflow.pyfunc.load_model("model").predict(people().assign(hours=unlike.hours).drop(columns="income"))

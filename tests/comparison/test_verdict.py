@@ -33,7 +33,7 @@ def test_folds_get_the_corrected_t_test_with_holms_adjustment(judged):
         name: (one["truth"] == one["decision"]).groupby(one["split"]).mean()
         for name, one in predictions.items()
     }
-    best, second, last = verdict.contests[0].standings
+    best, second, last = verdict.rankings[0].standings
     gaps = [folds["qda"] - folds[name] for name in ("tree", "majority")]
     p = [2 * stats.t.sf(gap.mean() / np.sqrt((1 / 10 + 1 / 4) * gap.var()), 9) for gap in gaps]
     assert best.record.name == "qda"
@@ -48,7 +48,7 @@ def test_folds_get_the_corrected_t_test_with_holms_adjustment(judged):
 def test_one_holdout_gets_mcnemars_test_and_wilsons_interval(judged):
     verdict, predictions = judged("dataset=breast_cancer", "classifier=logistic,tree", "splitter=holdout")
     ours, theirs = (one["truth"] == one["decision"] for one in predictions.values())
-    best, other = verdict.contests[0].standings
+    best, other = verdict.rankings[0].standings
     assert other.p == pytest.approx(stats.binomtest((ours & ~theirs).sum(), (ours != theirs).sum()).pvalue)
     assert best.interval == pytest.approx(
         stats.binomtest(ours.sum(), len(ours)).proportion_ci(method="wilson")
@@ -61,16 +61,16 @@ def test_one_holdout_with_groups_gets_a_test_over_groups(judged, saved):
     data = saved({"who": who, "x": random.normal(who % 2, 0.6), "y": who % 2})
     verdict, predictions = judged(*data, "dataset.group=who", "classifier=lda,majority", "splitter=holdout")
     means = [one.groupby("group")["loss"].mean() for one in predictions.values()]
-    assert verdict.contests[0].standings[1].p == pytest.approx(stats.ttest_rel(*means).pvalue)
+    assert verdict.rankings[0].standings[1].p == pytest.approx(stats.ttest_rel(*means).pvalue)
     assert "over groups" in verdict.sentences[0]
 
 
 def test_jobs_under_other_costs_or_on_other_splits_are_not_compared(judged):
     verdict, _ = judged("cost.reject=0.1,0.4")
-    assert [len(contest.standings) for contest in verdict.contests] == [1, 1]
+    assert [len(ranking.standings) for ranking in verdict.rankings] == [1, 1]
     assert "different costs" in verdict.sentences[0]
     verdict, _ = judged("seed=0,1")
-    assert [one.p for one in verdict.contests[0].standings] == [None, None]
+    assert [one.p for one in verdict.rankings[0].standings] == [None, None]
     assert "different splits" in verdict.sentences[0]
 
 

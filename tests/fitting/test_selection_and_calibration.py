@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numerics_support import measured
 from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.calibration import CalibratedClassifierCV
@@ -12,16 +13,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import prexp
-from prexp.core import schema
-from prexp.fitting.selection import choices
-from prexp.fitting.work import Work
+from prexp.fitting.task import Task
+from prexp.splitters.kfold import KFold
 
 NESTED_K = ["selection=nested", "+selection.grid.classifier.k=[1,3,5,9,25]"]
 
 
 def inner_folds(job, split):
     """As positions among the training rows."""
-    inner = job.work.inner_splits(split, schema.KFold(method="kfold"), "")
+    inner = job.task.inner_splits(split, KFold(), job.recipes[0].by_content)
     return [
         (np.searchsorted(split.train, one.train), np.searchsorted(split.train, one.test)) for one in inner
     ]
@@ -30,7 +30,7 @@ def inner_folds(job, split):
 def test_nested_selection_equals_grid_search_on_the_same_folds(planned, assessed):
     overrides = ["dataset=breast_cancer", "splitter=holdout", *NESTED_K]
     (job,), (one,) = planned(*overrides).jobs, assessed(*overrides)
-    (split,), X, y = job.design.splits, job.work.dataset.inputs.numbers, job.work.dataset.targets
+    (split,), X, y = job.resampling.splits, job.task.dataset.inputs.numbers, job.task.dataset.targets
     search = GridSearchCV(
         make_pipeline(StandardScaler(), KNeighborsClassifier()),
         {"kneighborsclassifier__n_neighbors": [1, 3, 5, 9, 25]},
@@ -44,8 +44,9 @@ def test_nested_selection_equals_grid_search_on_the_same_folds(planned, assessed
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
 def test_calibration_equals_scikit_learns_on_the_same_folds(planned, assessed, method):
     overrides = ["dataset=breast_cancer", "splitter=holdout", "classifier=svm", f"calibration={method}"]
+    overrides.append("row_order=file")  # libsvm stops at a slightly different point in each order
     (job,), (one,) = planned(*overrides).jobs, assessed(*overrides)
-    (split,), X, y = job.design.splits, load_breast_cancer().data, job.work.dataset.targets
+    (split,), X, y = job.resampling.splits, load_breast_cancer().data, job.task.dataset.targets
     model = make_pipeline(StandardScaler(), SVC())
     theirs = CalibratedClassifierCV(model, method=method, cv=inner_folds(job, split), ensemble=False)
     expected = theirs.fit(X[split.train], y[split.train]).predict_proba(X[split.test])
@@ -58,14 +59,6 @@ def test_softmax_and_margin_act_on_the_discriminants(assessed):
     np.testing.assert_allclose(soft.prediction.scores, softmax(3 * raw.prediction.scores, axis=1))
     ordered = np.sort(raw.prediction.scores)
     np.testing.assert_array_equal(raw.decisions.final == -1, ordered[:, -1] - ordered[:, -2] < 0.5)
-
-
-def test_auto_calibrates_only_where_the_rule_needs_posteriors_that_are_lacking(planned):
-    plan = planned("classifier=svm,lda", "cost.reject=null,0.2", "decision=bayes,map")
-    calibrated = [
-        record.name for record, job in zip(plan.records, plan.jobs, strict=True) if job.recipes[0].calibration
-    ]
-    assert calibrated == ["svm reject=0.2 decision=bayes"]
 
 
 def test_selection_on_pure_noise_stays_at_chance(figures, saved):
@@ -85,21 +78,21 @@ def subjects(saved):
 
 def test_a_grouped_nested_run_stays_at_chance(assessed, figures, subjects):
     (grouped,) = assessed(*subjects, "dataset.group=who", *NESTED_K)
-    assert abs(grouped.outcomes["accuracy"].value - 0.5) < 0.15
+    assert abs(measured(grouped, "accuracy") - 0.5) < 0.15
     assert max(max(facts["validation"]) for facts in grouped.prediction.facts) < 0.75
     assert figures("accuracy", *subjects, "dataset.drop=who", *NESTED_K)[0] > 0.95
 
 
 @pytest.mark.parametrize("splitter", ["kfold", "holdout", "bootstrap"])
 def test_no_inner_or_calibration_split_parts_a_group(assessed, subjects, monkeypatch, splitter):
-    made, original = [], Work.inner_splits
+    made, original = [], Task.inner_splits
 
-    def spy(work, outer, config, key):
-        splits = original(work, outer, config, key)
-        made.extend((key, outer, inner) for inner in splits)
+    def spy(task, outer, splitter, by_content):
+        splits = original(task, outer, splitter, by_content)
+        made.extend((splitter.key, outer, inner) for inner in splits)
         return splits
 
-    monkeypatch.setattr(Work, "inner_splits", spy)
+    monkeypatch.setattr(Task, "inner_splits", spy)
     grid = [
         "selection=nested",
         "+selection.grid.classifier.distance=[euclidean,cosine]",
@@ -126,7 +119,7 @@ def test_one_standard_error_chooses_the_simplest_near_the_best(planned, assessed
     overrides = ["dataset=breast_cancer", *NESTED_K, "selection.choose=best,one_se"]
     selection = planned(*overrides).jobs[0].recipes[0]
     best, simplest = (
-        [one["classifier.k"] for one in choices(selection, job.prediction)] for job in assessed(*overrides)
+        [one["classifier.k"] for one in selection.choices(job.prediction)] for job in assessed(*overrides)
     )
     assert all(ours >= theirs for ours, theirs in zip(simplest, best, strict=True))
     assert simplest != best
@@ -157,15 +150,13 @@ def test_selection_of_the_decision_by_expected_cost(assessed):
 def test_qda_comes_within_sampling_error_of_the_bayes_error(assessed):
     (one,) = assessed("dataset=gaussians", "dataset.rows=40000", "classifier=qda", "cost.reject=null")
     truth = norm.cdf(-1)  # the means are 2 apart
-    assert one.theory["bayes_error"].value == pytest.approx(truth, abs=1e-3)
-    assert one.outcomes["error_rate"].value == pytest.approx(
-        truth, abs=3 * np.sqrt(truth * (1 - truth) / 40000)
-    )
+    assert measured(one, "bayes_error") == pytest.approx(truth, abs=1e-3)
+    assert measured(one, "error_rate") == pytest.approx(truth, abs=3 * np.sqrt(truth * (1 - truth) / 40000))
 
 
 def test_the_bayes_risk_has_its_closed_form(assessed):
     (one,) = assessed("dataset=gaussians", "classifier=lda", "cost.labels=[0,1]", "cost.matrix=[[0,1],[5,0]]")
     threshold = 1 - np.log(5) / 2
-    assert one.theory["bayes_risk"].value == pytest.approx(
+    assert measured(one, "bayes_risk") == pytest.approx(
         (norm.sf(threshold) + 5 * norm.cdf(threshold - 2)) / 2, abs=2e-3
     )

@@ -5,17 +5,35 @@ from numerics_support import prediction_of, randoms
 from sklearn import metrics as peer
 from sklearn.calibration import calibration_curve
 
+from prexp.core import schema
+from prexp.core.dataset import Dataset, Inputs
+from prexp.core.memo import Memo
 from prexp.core.prediction import REJECT
-from prexp.metrics import counts, curves, generalisation, posteriors
-from prexp.metrics.measure import Measure, greater_is_better
-from prexp.metrics.residuals import residual_measures
+from prexp.decisions import Decisions, make_rule
+from prexp.metrics import class_metrics, counts, curves, metrics_of
+from prexp.metrics.assessment import ClassAssessment
+from prexp.metrics.catalogue import posteriors
+from prexp.metrics.catalogue import theory as generalisation
+from prexp.metrics.catalogue.residuals import residual_measures
+from prexp.metrics.measure import Measure
 
+METRICS = metrics_of("classification")
 ABC = ["a", "b", "c"]
 FOLDS = [slice(0, 12), slice(12, 30)]
 
 
 def near(expected):
     return pytest.approx(expected, nan_ok=True)
+
+
+def assessment_of(truth, decided, prediction, **cost):
+    classes = tuple(ABC[: prediction.scores.shape[1]])
+    dataset = Dataset("made up", Inputs.of(len(truth)), np.array(truth), classes)
+    assessment = ClassAssessment(
+        dataset, prediction, Memo(), make_rule(schema.Cost(**cost), schema.Decision(), classes)
+    )
+    assessment.decisions = Decisions(prediction.scores, np.array(decided), None, None)
+    return assessment
 
 
 def tied_case(random, classes=3):
@@ -49,7 +67,8 @@ def test_counted_rates_with_rejects_and_missing_classes(random):
     assert ours["specificity"].value == near(np.mean((others != 1) & (others != REJECT)))
     matrix = counts.confusion_matrix(truth, decided, 3)
     assert np.array_equal(matrix, peer.confusion_matrix(truth, decided, labels=[0, 1, 2, REJECT])[:3])
-    rates = counts.outcome_rates(truth, decided, prediction)
+    assessment = assessment_of(truth, decided, prediction)
+    rates = {name: METRICS[name](assessment) for name in ("accuracy", "error_rate", "reject_rate")}
     assert rates["accuracy"].value == near(peer.accuracy_score(truth, decided))
     assert rates["reject_rate"].value == near(matrix[:, -1].sum() / 30)
     assert sum(rate.folds for rate in rates.values()) == near([1, 1])
@@ -64,12 +83,28 @@ def test_several_labels_are_averaged_as_scikit_learn_does():
         assert ours[f"f1_{average}"].value == near(peer.f1_score(truth, decided, average=average))
 
 
-@pytest.mark.parametrize(("price", "constant"), [(np.nan, 0.7), (0.2, 0.2), (0, np.nan)])
-def test_cost_is_normalised_by_the_best_constant_decision(price, constant):
-    best = counts.constant_costs(np.array([[0, 1, price], [5, 0, price]]), np.array([[7, 3], [7, 3]]))
-    ours = counts.cost_measures(np.array([5.0, 1] + [0] * 8), best, prediction_of(np.zeros((10, 2))))
-    assert ours["expected_cost"].value == near(0.6)
-    assert ours["normalized_cost"].value == near(0.6 / constant)
+@given(randoms)
+def test_mcc_and_kappa_equal_scikit_learns_with_rejects_as_one_more_decision(random):
+    truth, decided = np.arange(30) % 3, np.append([0, 1] * 7, random.randint(-1, 3, 16))
+    assessment = assessment_of(truth, decided, prediction_of(np.zeros((30, 3)), sizes=[12, 18]))
+    for name, theirs in (("mcc", peer.matthews_corrcoef), ("kappa", peer.cohen_kappa_score)):
+        assert METRICS[name](assessment).value == near(theirs(truth, decided))
+        assert METRICS[name](assessment).folds == near([theirs(truth[fold], decided[fold]) for fold in FOLDS])
+    assert METRICS["sensitivity"](assessment).value == near(
+        peer.recall_score(truth, decided, labels=[0, 1, 2], average="macro")
+    )
+
+
+@pytest.mark.parametrize(
+    ("price", "shares", "constant"),
+    [(None, [0.7, 0.3], 0.7), (0.2, [0.7, 0.3], 0.2), (0, [0.7, 0.3], np.nan), (None, [0.9, 0.1], 1.5)],
+)
+def test_cost_is_normalised_by_the_best_constant_decision_that_training_suggests(price, shares, constant):
+    truth, decided = [1, 0, 1, 1, *[0] * 6], [0, 1, 1, 1, *[0] * 6]
+    costs = {"labels": ["a", "b"], "matrix": [[0, 1], [5, 0]], "reject": price}
+    assessment = assessment_of(truth, decided, prediction_of(np.zeros((10, 2)), shares=shares), **costs)
+    assert METRICS["expected_cost"](assessment).value == near(0.6)
+    assert METRICS["normalized_cost"](assessment).value == near(0.6 / constant)
 
 
 @settings(max_examples=6)
@@ -104,7 +139,7 @@ def test_areas_are_pooled_where_a_fold_lacks_a_class_and_undefined_for_an_absent
 def test_curves_pass_through_scikit_learns_points(random):
     truth, prediction = tied_case(random, 2)
     scores = prediction.scores[:, 1]
-    ranking = curves.Ranking.of(scores, truth == 1)
+    ranking = curves.Thresholds.of(scores, truth == 1)
     alarms, hits, _ = peer.roc_curve(truth, scores, drop_intermediate=False)
     ours = set(zip(*ranking.roc(), strict=True))
     assert ours <= set(zip(alarms, hits, strict=True))
@@ -135,7 +170,7 @@ def test_probability_measures(classes, random):
 
 def test_reliability():
     claimed, chance = np.random.RandomState(0).rand(2, 200)
-    (means, shares), sizes = posteriors.reliability(claimed, chance < claimed)
+    (means, shares), sizes = curves.reliability(claimed, chance < claimed)
     assert np.array([shares, means]) == near(
         np.array(calibration_curve(chance < claimed, claimed, n_bins=10))
     )
@@ -193,5 +228,11 @@ def test_vapniks_bound():
 def test_spread_and_direction():
     assert Measure(0, np.array([1, np.nan, 3])).spread == near(2**0.5)
     assert Measure(0, np.array([1, np.nan])).spread is None
-    assert all(map(greater_is_better, ["balanced_accuracy", "average_precision_micro", "class/x/f1"]))
-    assert not any(map(greater_is_better, ["rmse", "expected_cost", "class/f1/false_positive_rate"]))
+    known = METRICS | metrics_of("regression") | class_metrics("classification", ("x", "f1"))
+    assert all(
+        known[name].greater_is_better
+        for name in ["balanced_accuracy", "average_precision_micro", "class/x/f1"]
+    )
+    assert not any(
+        known[name].greater_is_better for name in ["rmse", "expected_cost", "class/f1/false_positive_rate"]
+    )

@@ -7,7 +7,7 @@ from sklearn import model_selection
 
 from prexp.core import schema
 from prexp.core.errors import UsageError
-from prexp.splitters import Population, make_splits, with_unlabelled
+from prexp.splitters import Population, splitter_of, with_unlabelled
 
 RESAMPLING = [
     {"method": "kfold", "folds": 3, "repeats": 2},
@@ -23,7 +23,9 @@ SPLITTER = TypeAdapter(schema.SplitterConfig)
 
 def splits_of(strata, groups=None, rows=None, test_start=None, seed=3, **config):
     rows = np.arange(len(strata)) if rows is None else rows
-    return make_splits(SPLITTER.validate_python(config), Population(rows, strata, groups, test_start), seed)
+    return splitter_of(SPLITTER.validate_python(config), "splitter", None).splits(
+        Population(rows, strata, groups, test_start), seed
+    )
 
 
 def some_strata(random, rows):
@@ -165,7 +167,10 @@ def test_hidden_and_spare_rows_stay_away_from_the_test_groups():
         ({"method": "loo", "groups": np.zeros(10, int)}, "at least 2 groups"),
         ({"method": "holdout", "test_size": 10}, "leaves none of the 10 rows"),
         ({"method": "holdout", "test_size": 2.5}, "neither a share below 1 nor a whole number"),
-        ({"method": "holdout", "shuffle": False, "groups": np.arange(10) % 2}, "every group has a row"),
+        (
+            {"method": "holdout", "shuffle": False, "groups": np.arange(10) % 2, "test_size": 6},
+            "would take every group",
+        ),
         ({"method": "subsample", "repeats": 10**6}, "past the limit"),
         ({"method": "predefined"}, "needs a test file"),
         ({"method": "predefined", "test_start": 7, "groups": np.arange(10) // 2}, "in both"),
@@ -174,3 +179,10 @@ def test_hidden_and_spare_rows_stay_away_from_the_test_groups():
 def test_impossible_splits_are_refused(arguments, message):
     with pytest.raises(UsageError, match=message):
         splits_of(np.arange(10) % 2, **arguments)
+
+
+def test_an_unshuffled_holdout_of_interleaved_groups_tests_on_about_its_share():
+    groups = np.random.RandomState(0).permutation(600) % 60
+    (split,) = splits_of(np.arange(600) % 2, groups, method="holdout", shuffle=False)
+    assert len(split.test) == 180
+    assert groups[-1] in groups[split.test] and not set(groups[split.test]) & set(groups[split.train])

@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from prexp.core.prediction import Prediction
+from prexp.metrics import metrics_of
 
 randoms = st.integers(0, 2**31).map(np.random.RandomState)
 
@@ -21,3 +22,8 @@ def blobs(seed=0, sizes=(50, 35, 25), width=4, apart=1.5):
     mixing = np.eye(width) + 0.4 * random.randn(len(sizes), width, width) / np.sqrt(width)
     noise = np.einsum("ij,ijk->ik", random.randn(len(y), width), mixing[y])
     return noise + apart * random.randn(len(sizes), width)[y], y
+
+
+def measured(assessment, name):
+    """A built-in metric's value, for what the `assessed` fixture gives."""
+    return metrics_of(assessment.job.task.name)[name](assessment).value

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numerics_support import measured
 from sklearn import metrics
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -12,12 +13,12 @@ from prexp.distances import structural as structures
 
 
 def values(assessment, *names):
-    return [measure.value for measure in assessment.measures(names).values()]
+    return [measured(assessment, name) for name in names]
 
 
 def predicted_by(model, job, **keys):
-    X, y = job.work.dataset.inputs.numbers, job.work.dataset.targets
-    folds = [(split.train, split.test) for split in job.design.splits]
+    X, y = job.task.dataset.inputs.numbers, job.task.dataset.targets
+    folds = [(split.train, split.test) for split in job.resampling.splits]
     return cross_val_predict(make_pipeline(StandardScaler(), model), X, y, cv=folds, **keys)
 
 
@@ -42,7 +43,7 @@ def test_a_default_run_equals_the_plain_scikit_learn_script(assessed):
 def test_regression_equals_scikit_learn(planned, assessed):
     overrides = ["dataset=diabetes", "regressor=least_squares"]
     (job,), (one,) = planned(*overrides).jobs, assessed(*overrides)
-    y, theirs = job.work.dataset.targets, predicted_by(LinearRegression(), job)
+    y, theirs = job.task.dataset.targets, predicted_by(LinearRegression(), job)
     expected = [
         score(y, theirs)
         for score in (metrics.root_mean_squared_error, metrics.mean_absolute_error, metrics.r2_score)
@@ -87,7 +88,7 @@ def test_multi_label_equals_scikit_learn(planned, assessed, name, model):
         planned("dataset=tags", f"classifier={name}").jobs,
         assessed("dataset=tags", f"classifier={name}"),
     )
-    y, theirs = job.work.dataset.targets, predicted_by(model, job)
+    y, theirs = job.task.dataset.targets, predicted_by(model, job)
     expected = [metrics.hamming_loss(y, theirs), metrics.accuracy_score(y, theirs)]
     expected += [
         metrics.f1_score(y, theirs, average="micro"),
@@ -109,7 +110,7 @@ def test_each_label_has_its_own_costs(assessed, classifier):
 
 def test_clustering_equals_scikit_learns_metrics_and_needs_no_target(assessed, saved):
     (one,) = assessed("dataset=wine", "clusterer=agglomerative")
-    X, found = StandardScaler().fit_transform(one.dataset.inputs.numbers), one.clusters
+    X, found = StandardScaler().fit_transform(one.dataset.inputs.numbers), one.values
     expected = [metrics.silhouette_score(X, found), metrics.normalized_mutual_info_score(one.truth, found)]
     assert values(one, "silhouette", "nmi") == pytest.approx(expected)
     blobs = np.random.default_rng(0).normal(np.repeat([0, 8, 16], 40)[:, None], size=(120, 2))

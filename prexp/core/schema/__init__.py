@@ -93,7 +93,7 @@ class Preprocess(Encoding):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: object) -> object:
         """A `_target_` and the keys beside it are the first step, so that `preprocess.k` can be swept."""
         if not isinstance(given, dict):
             return given
@@ -123,11 +123,11 @@ class Cost(Section):
     per_label: list[Matrix] | None = None
 
 
-def _as_mapping(value: Any) -> Any:
-    pairs = (
-        isinstance(value, list) and value and all(isinstance(item, list) and len(item) == 2 for item in value)
-    )
-    return dict(value) if pairs else value
+def _as_mapping(value: object) -> object:
+    """A list of pairs, as Hydra takes where a mapping's keys would not parse."""
+    if isinstance(value, list) and value and all(isinstance(item, list) and len(item) == 2 for item in value):
+        return dict(value)
+    return value
 
 
 class Decision(Section):
@@ -166,14 +166,15 @@ class CustomMetric(Section):
     function: Estimator
     input: Literal["decisions", "scores"] = "decisions"
     greater_is_better: bool = True
+    bounds: tuple[float, float] | None = None  # the least and the greatest value that it can have
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: object) -> object:
         """Every other key is an argument of the function."""
         if not isinstance(given, dict):
             return given
-        own = {key: given[key] for key in ("input", "greater_is_better") if key in given}
+        own = {key: given[key] for key in ("input", "greater_is_better", "bounds") if key in given}
         return {**own, "function": {key: value for key, value in given.items() if key not in own}}
 
 
@@ -192,6 +193,8 @@ class Tracking(Section):
     experiment: Annotated[Text, Field(min_length=1, max_length=250)] = "prexp"
 
 
+# They say how a job is run, and decide none of its results.
+RUNNING_KEYS = frozenset({"tracking", "resume", "workers", "timeout", "memory_limit", "disk_limit"})
 LEARNER_GROUPS = ("clusterer", "regressor", "classifier")
 
 
@@ -210,8 +213,12 @@ class JobConfig(Section):
     metric: Metric
     tracking: Tracking
     seed: Seed = 0
+    row_order: Literal["content", "file"] = "content"
     resume: bool = False
     workers: Count | None = None
+    timeout: Annotated[float, Field(gt=0)] | None = None
+    memory_limit: Annotated[float, Field(gt=0)] = 8
+    disk_limit: Annotated[float, Field(gt=0)] = 32
 
     @model_validator(mode="after")
     def _one_learner(self) -> Self:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from prexp.core.prediction import Prediction
-from prexp.metrics.curves import Points
+from prexp.metrics.assessment import ClassAssessment
 from prexp.metrics.measure import Measures, mean_of_rows
-
-RELIABILITY_BINS = 10
+from prexp.metrics.metric import CLASSIFICATION, NOT_NEGATIVE, STANDARD, Metric, one_of
 
 
 def probability_measures(posteriors: np.ndarray, truth: np.ndarray, prediction: Prediction) -> Measures:
@@ -19,10 +18,17 @@ def probability_measures(posteriors: np.ndarray, truth: np.ndarray, prediction: 
     }
 
 
-def reliability(claimed: np.ndarray, happened: np.ndarray) -> tuple[Points, np.ndarray]:
-    """The mean claimed probability and the observed share in each occupied bin, and the bins' sizes."""
-    bins = np.minimum((claimed * RELIABILITY_BINS + 1e-9).astype(int), RELIABILITY_BINS - 1)
-    sizes = np.bincount(bins)
-    used = sizes > 0
-    means = [np.bincount(bins, values)[used] / sizes[used] for values in (claimed, happened)]
-    return (means[0], means[1]), sizes[used]
+def _probabilities(assessment: ClassAssessment) -> Measures:
+    return probability_measures(assessment.decisions.scores, assessment.truth, assessment.prediction)
+
+
+METRICS = [
+    Metric(
+        name,
+        one_of(_probabilities, name),
+        {CLASSIFICATION: STANDARD},
+        bounds=NOT_NEGATIVE,
+        needs="posteriors",
+    )
+    for name in ("log_loss", "brier")
+]

@@ -9,11 +9,12 @@ from prexp.comparison import significance
 from prexp.comparison.significance import LEVEL, Estimate, Interval
 from prexp.core.errors import listing
 from prexp.core.record import JobRecord
+from prexp.metrics import Metric, class_metrics, metrics_of
+from prexp.metrics.measure import UNDEFINED
+from prexp.metrics.metric import UNBOUNDED
 
 # The loss of each test row under the job's rank metric, and the rows' groups; None where there are none.
 Losses = Callable[[JobRecord], tuple[np.ndarray | None, np.ndarray | None]]
-COST_METRICS = ("expected_cost", "normalized_cost", "bayes_risk")
-_UNBOUNDED = (*COST_METRICS, "rmse", "mse", "mae", "r2", "log_loss", "brier", "bic")
 
 
 @dataclass
@@ -26,36 +27,50 @@ class Standing:
 
 
 @dataclass
-class Contest:
+class Ranking:
     metric: str
     standings: list[Standing]  # the best first
     sentence: str = ""
 
 
-def contests(records: Sequence[JobRecord], losses: Losses, metric: str | None = None) -> list[Contest]:
+def rankings(records: Sequence[JobRecord], losses: Losses, metric: str | None = None) -> list[Ranking]:
     rankable: dict[tuple[str, ...], dict[str, list[JobRecord]]] = {}
     for record in records:
         name = metric or record.rank
         if record.metrics.get(name) is not None:
-            costs = record.cost_digest if name.rpartition("/")[2] in COST_METRICS else ""
-            key = (name, record.task, record.data.name, record.data.problem, costs)
+            conditions = {"costs": record.cost_digest, "positive class": record.positive or ""}
+            condition = conditions.get(_metric(record, name).depends_on or "", "")
+            key = (name, record.task, record.data.name, record.data.problem, condition)
             rankable.setdefault(key, {}).setdefault(record.splits.digest, []).append(record)
     found = []
     for (name, *_), by_splits in rankable.items():
         paired = list(by_splits.values())
         if len(paired) > 1 and all(len(rivals) == 1 for rivals in paired):
-            contest = _ranked([only for (only,) in paired], name, losses)
-            contest.sentence = "These jobs were tested on different splits, so no test can pair them."
-            found.append(contest)
+            ranking = _ranked([only for (only,) in paired], name, losses)
+            ranking.sentence = "These jobs were tested on different splits, so no test can pair them."
+            found.append(ranking)
         else:
             found += [_tested(_ranked(rivals, name, losses), losses) for rivals in paired]
     return found
 
 
-def _ranked(records: Sequence[JobRecord], metric: str, losses: Losses) -> Contest:
+def _metric(record: JobRecord, name: str) -> Metric:
+    """Of a user's own metric, only what its config says is known."""
+    own = (record.config["metric"].get("custom") or {}).get(name)
+    if own is None:
+        known = metrics_of(record.task).get(name) or class_metrics(
+            record.task, tuple(record.data.classes)
+        ).get(name)
+        if known:
+            return known
+    low, high = (own or {}).get("bounds") or UNBOUNDED
+    return Metric(name, lambda _: UNDEFINED, {}, name in record.greater_is_better, (low, high))
+
+
+def _ranked(records: Sequence[JobRecord], metric: str, losses: Losses) -> Ranking:
     standings = [Standing(one, one.metrics[metric] or 0.0, _interval(one, metric, losses)) for one in records]
     standings.sort(key=lambda one: round(_loss_sign(records[0], metric) * one.value, 12))
-    return Contest(metric, standings)
+    return Ranking(metric, standings)
 
 
 def _loss_sign(record: JobRecord, metric: str) -> int:
@@ -63,7 +78,7 @@ def _loss_sign(record: JobRecord, metric: str) -> int:
 
 
 def _by_rows(record: JobRecord) -> bool:
-    return record.splits.count == 1 or record.splits.method == "loo"
+    return record.splits.tested_by != "folds"
 
 
 def _folds(record: JobRecord, metric: str) -> np.ndarray:
@@ -73,7 +88,7 @@ def _folds(record: JobRecord, metric: str) -> np.ndarray:
 def _row_losses(record: JobRecord, metric: str, losses: Losses) -> tuple[np.ndarray, np.ndarray, bool] | None:
     """Each row's loss and group, and whether these are the errors of independent rows."""
     values, groups = (
-        losses(record) if metric == record.rank and record.splits.method != "whole" else (None, None)
+        losses(record) if metric == record.rank and record.splits.tested_by != "nothing" else (None, None)
     )
     if values is None or np.isnan(values).any():
         return None
@@ -86,11 +101,10 @@ def _in_units_of(metric: str, record: JobRecord, mean_loss: float, other_loss: f
     """What the job's metric would be at another mean loss."""
     greater, value = metric in record.greater_is_better, record.metrics[metric] or 0.0
     lost = 1 - value if greater else value
-    lost = (
-        np.sqrt(max(other_loss, 0))
-        if metric == "rmse"
-        else other_loss * (lost / mean_loss if mean_loss else 1)
-    )
+    power = _metric(record, metric).loss_power
+    if power != 1:
+        mean_loss, other_loss = mean_loss**power, max(other_loss, 0) ** power
+    lost = other_loss * lost / mean_loss if mean_loss else other_loss
     return float(1 - lost if greater else lost)
 
 
@@ -113,16 +127,18 @@ def _interval(record: JobRecord, metric: str, losses: Losses) -> Interval | None
         ends = [_in_units_of(metric, record, mean, end) for end in span]
     else:
         return None
-    is_share = metric not in _UNBOUNDED and metric not in record.config["metric"].get("custom", {})
-    least = 0 if value >= 0 and metric not in ("r2", "bic", "silhouette", "adjusted_rand") else -np.inf
-    low, high = np.clip(sorted(ends), least, max(1, value) if is_share or metric == "r2" else np.inf)
+    least, greatest = _metric(record, metric).bounds
+    # Gains among the costs take a cost below its usual bound.
+    low, high = np.clip(sorted(ends), least if value >= least else -np.inf, max(greatest, value))
     return float(low), float(high)
 
 
-def _step(record: JobRecord, metric: str) -> float:
+def _step(record: JobRecord, name: str) -> float:
     """How far one row moves a fold's value, where the metric counts rows."""
-    counts_rows = metric in COST_METRICS or metric not in _UNBOUNDED
-    return counts_rows * record.splits.count / (record.metrics["test_rows"] or 1)
+    metric = _metric(record, name)
+    if metric.depends_on != "costs" and not np.isfinite(metric.bounds).all():
+        return 0.0
+    return record.splits.count / (record.metrics["test_rows"] or 1)
 
 
 def _difference(
@@ -150,19 +166,19 @@ def _difference(
     return Estimate(mean, (low, high), p), f"paired t-test over {unit}"
 
 
-def _tested(contest: Contest, losses: Losses) -> Contest:
-    (best, *others), metric = contest.standings, contest.metric
+def _tested(ranking: Ranking, losses: Losses) -> Ranking:
+    (best, *others), metric = ranking.standings, ranking.metric
     if not others:
-        return contest
+        return ranking
     results = [
         result for other in others if (result := _difference(best.record, other.record, metric, losses))
     ]
     if len(results) < len(others):
-        contest.sentence = (
+        ranking.sentence = (
             f"{best.record.name} leads on {metric}, but these splits allow no test of that. "
             "Use splitter=kfold for a verdict."
         )
-        return contest
+        return ranking
     adjusted = significance.holm(
         np.array([estimate.p if estimate.mean > 0 else 1.0 for estimate, _ in results])
     )
@@ -171,14 +187,14 @@ def _tested(contest: Contest, losses: Losses) -> Contest:
     test = results[0][1] + (" with Holm's adjustment" if len(others) > 1 else "")
     close = [other.record.name for other, p in zip(others, adjusted, strict=True) if p >= LEVEL]
     if close:
-        contest.sentence = (
+        ranking.sentence = (
             f"No clear winner: {best.record.name} comes first on {metric}, but {listing(close, 4)} "
             f"{'is' if len(close) == 1 else 'are'} not significantly worse ({test}, 5% level)."
         )
     else:
         rivals = others[0].record.name if len(others) == 1 else f"each of the other {len(others)}"
-        contest.sentence = (
+        ranking.sentence = (
             f"{best.record.name} wins: its {metric} is significantly better than that of {rivals} "
             f"({test}, p ≤ {max(adjusted.max(), 1e-4):.2g})."
         )
-    return contest
+    return ranking

@@ -1,4 +1,4 @@
-"""Every configured learner through its head, and the fits that variants share."""
+"""Every configured learner through its task's Fit, and the fits that variants share."""
 
 from pathlib import Path
 
@@ -12,17 +12,20 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from prexp.core.component import Component
-from prexp.core.errors import JobError
 from prexp.features import Fisher, KBest, Pca
-from prexp.learners import capabilities
-from prexp.learners.heads import ClassHead, ClusterHead, Head, LabelsHead
+from prexp.fitting.fits import ClassifierFit, ClustererFit, MultiLabelFit, RegressorFit
+from prexp.fitting.subset import TrainingSet
+from prexp.learners.adapters import adapter_of
 
 CONF = Path(__file__).parents[2] / "conf"
 ABC = ("a", "b", "c")
 QUICK = {
+    "xgboost": {"n_estimators": 5, "learning_rate": 0.5, "n_jobs": 1},
+    "lightgbm": {"n_estimators": 5, "learning_rate": 0.5, "min_child_samples": 3, "n_jobs": 1},
     "forest": {"n_estimators": 8},
     "adaboost": {"n_estimators": 5},
     "boosting": {"max_iter": 5, "min_samples_leaf": 3, "learning_rate": 0.5},
@@ -45,10 +48,10 @@ def configured(name, group="classifier", **params):
     return Component(config, instantiate(config | params, _convert_="all")).fresh(0)
 
 
-def fitted(head, estimator, X, y, classes=ABC):
-    own = {name: getattr(estimator, name) for name in capabilities.shared_params(estimator)}
-    model = head(estimator, [own], classes)
-    model.fit(X, y)
+def fitted(fit, estimator, X, y, classes=ABC):
+    own = {name: getattr(estimator, name) for name in adapter_of(estimator).shared_params}
+    model = fit(estimator, [own], classes)
+    model.fit(TrainingSet(X, y))
     return model
 
 
@@ -79,11 +82,11 @@ def test_every_classifier_takes_awkward_data(name, params):
     for kind, (X, y) in AWKWARD.items():
         if (name, kind) == ("adaboost", "all constant"):
             with pytest.raises(ValueError, match="worse than random"):
-                fitted(ClassHead, clone(prototype), X, y)
+                fitted(ClassifierFit, clone(prototype), X, y)
             continue
-        (scores,) = fitted(ClassHead, clone(prototype), X, y).scores_each(X)
+        ((scores, _),) = fitted(ClassifierFit, clone(prototype), X, y).scores_each(X)
         assert scores.shape == (len(y), 3), kind
-        if ClassHead.kind(prototype) == "posterior":
+        if adapter_of(prototype).score_kind == "posterior":
             assert scores.min() >= 0, kind
             assert scores.sum(axis=1) == pytest.approx(1, abs=1e-12), kind
         # In their wide span all rows are equally far apart by Mahalanobis's distance.
@@ -107,8 +110,20 @@ def test_densities_generalise_from_more_columns_than_rows(name):
 
 
 SHARED = [
-    ("classifier", "knn", [{"k": k, "weights": w} for k in (1, 4, 30) for w in ("uniform", "distance")]),
-    ("regressor", "knn", [{"k": 2, "weights": "distance"}, {"k": 9, "weights": "uniform"}]),
+    (
+        "classifier",
+        "knn",
+        [
+            {"k": k, "weights": w, "ties": ties}
+            for k in (1, 4, 30)
+            for w, ties in (("uniform", "share"), ("distance", "share"), ("distance", "first"))
+        ],
+    ),
+    (
+        "regressor",
+        "knn",
+        [{"k": 2, "weights": "distance", "ties": "first"}, {"k": 9, "weights": "uniform", "ties": "share"}],
+    ),
     ("classifier", "parzen", [{"bandwidth": width} for width in (0.1, None, 3)]),
     ("classifier", "lda", [{"shrinkage": 0}, {"shrinkage": 0.4}]),
     ("classifier", "qda", [{"shrinkage": 0.4}, {"shrinkage": 0}]),
@@ -126,27 +141,28 @@ SHARED = [
 def test_a_shared_fit_is_bit_identical_to_separate_fits(group, name, variants, form):
     X, y = blobs(sizes=(500, 400, 400), apart=0.5)
     training, queries = form(X[:100].round()), form(X[100:].round())
-    prototype, head = configured(name, group), ClassHead if group == "classifier" else Head
-    assert set(variants[0]) == set(capabilities.shared_params(prototype))
+    prototype, fit = configured(name, group), ClassifierFit if group == "classifier" else RegressorFit
+    assert set(variants[0]) == set(adapter_of(prototype).shared_params)
     with parallel_config(backend="threading", n_jobs=2):
-        shared = head(clone(prototype), variants, ABC)
-        shared.fit(training, y[:100])
-        together = shared.scores_each(queries)
+        shared = fit(clone(prototype), variants, ABC)
+        shared.fit(TrainingSet(training, y[:100]))
+        together = [one.values for one in shared.scores_each(queries)]
     assert not np.array_equal(together[0], together[-1])
     for variant, scores in zip(variants, together, strict=True):
-        alone = fitted(head, clone(prototype).set_params(**variant), training, y[:100])
-        assert np.array_equal(scores, alone.scores_each(queries)[0])
+        alone = fitted(fit, clone(prototype).set_params(**variant), training, y[:100])
+        assert np.array_equal(scores, alone.scores_each(queries)[0].values)
         method = {"posterior": "predict_proba", "discriminant": "decision_function", "value": "predict"}
-        plain = getattr(alone.estimator, method[head.kind(prototype)])(X[100:].round())
+        plain = getattr(alone.estimator, method[alone.kind])(X[100:].round())
         np.testing.assert_allclose(scores, plain.reshape(scores.shape), atol=1e-12)
 
 
 def test_adaboost_that_stops_early_serves_every_size():
     X, y = blobs(sizes=(20, 20), apart=9)
     variants = [{"n_estimators": size} for size in (1, 5, 9)]
-    shared = capabilities.covering(configured("adaboost"), variants).fit(X, y)
-    assert len(shared.estimators_) < 5
-    for variant, scores in zip(variants, capabilities.outputs_each(shared, X, variants), strict=True):
+    shared = adapter_of(configured("adaboost"))
+    shared.fit(X, y, None, variants)
+    assert len(shared.estimator.estimators_) < 5
+    for variant, scores in zip(variants, shared.outputs_each(X, variants), strict=True):
         assert np.array_equal(scores, configured("adaboost", **variant).fit(X, y).decision_function(X))
 
 
@@ -158,7 +174,7 @@ def test_a_declared_vc_dimension_means_a_hyperplane(name, params):
         or params == {"kernel": "linear"}
         or (name, params) == ("nearest_mean", {})
     )
-    assert capabilities.vc_dimension(estimator, 4) == (5 if linear else None)
+    assert adapter_of(estimator).is_linear == linear
     if linear:
         X, y = blobs(sizes=(40, 30), apart=0.5)
         decided = estimator.fit(X, y).predict(X)
@@ -170,29 +186,37 @@ def test_a_declared_vc_dimension_means_a_hyperplane(name, params):
 def test_a_class_that_training_lacks_has_a_column_and_never_wins(name, present):
     X, y = blobs(apart=6)
     kept = np.isin(y, present)
-    (scores,) = fitted(ClassHead, configured(name), X[kept], y[kept]).scores_each(X)
+    ((scores, _),) = fitted(ClassifierFit, configured(name), X[kept], y[kept]).scores_each(X)
     assert np.array_equal(scores[kept].argmax(axis=1), y[kept])
     assert (scores[:, 0] < scores.max(axis=1)).all()
 
 
 def test_class_weights_are_given_by_label():
     X, y = blobs()
-    head = fitted(ClassHead, LogisticRegression(class_weight={"c": 9}), X[y > 0], y[y > 0])
+    fit = fitted(ClassifierFit, LogisticRegression(class_weight={"c": 9}), X[y > 0], y[y > 0])
     peer = LogisticRegression(class_weight={1: 1, 2: 9}).fit(X[y > 0], y[y > 0])
-    assert head.scores_each(X)[0][:, 1:] == pytest.approx(peer.predict_proba(X))
+    assert fit.scores_each(X)[0].values[:, 1:] == pytest.approx(peer.predict_proba(X))
 
 
-def test_scores_for_pairs_of_classes_are_refused():
-    X, y = blobs()
-    with pytest.raises(JobError, match="one score for each class"):
-        fitted(ClassHead, SVC(decision_function_shape="ovo"), X, y).scores_each(X)
+@pytest.mark.parametrize("wrap", [lambda svm: svm, lambda svm: make_pipeline(None, svm)])
+@pytest.mark.parametrize("classes", [3, 4])
+def test_scores_for_pairs_of_classes_become_scikit_learns_for_each_class(wrap, classes):
+    X, y = blobs(sizes=(60,) * classes, apart=0.2)
+    peer = SVC().fit(X[:90], y[:90])
+    for shape in ("ovo", "ovr"):
+        fit = fitted(
+            ClassifierFit, wrap(SVC(decision_function_shape=shape)), X[:90], y[:90], "abcd"[:classes]
+        )
+        ((scores, own),) = fit.scores_each(X)
+        assert scores == pytest.approx(peer.decision_function(X))
+        assert np.array_equal(own, peer.predict(X))
 
 
 @pytest.mark.parametrize("name", ["knn", "logistic", "svm"])
 def test_several_labels_equal_a_classifier_for_each(name):
     X, y = blobs()
     labels = np.column_stack([y == 0, X[:, 0] > X[:, 1], np.zeros(len(y))]).astype(int)
-    (scores,) = fitted(LabelsHead, configured(name), X, labels).scores_each(X)
+    ((scores, _),) = fitted(MultiLabelFit, configured(name), X, labels).scores_each(X)
     for column in (0, 1):
         peer = configured(name).fit(X, labels[:, column])
         expected = peer.decision_function(X) if name == "svm" else peer.predict_proba(X)[:, 1]
@@ -203,7 +227,7 @@ def test_several_labels_equal_a_classifier_for_each(name):
 @pytest.mark.parametrize("name", ["kmeans", "gmm", "agglomerative"])
 def test_clusterers_place_new_rows(name):
     X, y = blobs(apart=9)
-    head = fitted(ClusterHead, configured(name, "clusterer"), X[:70], None)
-    (scores,) = head.scores_each(X[70:])
+    fit = fitted(ClustererFit, configured(name, "clusterer"), X[:70], None)
+    ((scores, _),) = fit.scores_each(X[70:])
     assert adjusted_rand_score(y[70:], scores[:, 0]) == 1
-    assert head.facts(X[70:], scores)["silhouette"] == pytest.approx(silhouette_score(X[70:], y[70:]))
+    assert fit.facts(X[70:], scores)["silhouette"] == pytest.approx(silhouette_score(X[70:], y[70:]))

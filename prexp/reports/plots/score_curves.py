@@ -1,13 +1,19 @@
-"""The charts that come from scores, for classes and for labels."""
+"""The charts that come from scores: ROC, precision and recall, and reliability."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from prexp.metrics.curves import Points, RankedScores, Ranking
+from prexp.fitting.task import Task
+from prexp.metrics.assessment import (
+    ClassAssessment,
+    DecisionAssessment,
+)
+from prexp.metrics.curves import Points, RankedScores, Thresholds, reliability
 from prexp.metrics.measure import defined_mean
-from prexp.metrics.posteriors import reliability
-from prexp.reports.displays import Chart, Display, Series
+from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
+from prexp.reports.displays import Chart, Series
+from prexp.reports.plots import Displays, Plot
 
 _MOST_NAMED = 10
 _WEAKEST_NAMED = 4
@@ -15,14 +21,14 @@ _DIAGONAL = np.array([0.0, 1.0])
 _GRID = np.linspace(0, 1, 401)
 
 
-def curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | None) -> dict[str, Display]:
+def _curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | None) -> Displays:
     """The first series of each is the one that stands for the job in a sweep."""
     shown = [place for place, one in enumerate(ranked.pooled) if one.defined and positive in (None, place)]
     if not shown:
         return {}
     areas = defined_mean(np.moveaxis(ranked.areas, 0, -1))
 
-    def series(points: Callable[[Ranking], Points], area: np.ndarray, word: str) -> list[Series]:
+    def series(points: Callable[[Thresholds], Points], area: np.ndarray, word: str) -> list[Series]:
         curves = {place: points(ranked.pooled[place]) for place in shown}
         named = shown if len(shown) <= _MOST_NAMED else sorted(shown, key=area.__getitem__)[:_WEAKEST_NAMED]
         drawn = [Series(f"{names[i]} ({word} {area[i]:.3f})", *curves[i]).thinned() for i in named]
@@ -37,8 +43,8 @@ def curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | Non
         return [Series(label, np.append(0, _GRID), np.append(start, mean), "bold"), *drawn, *others]
 
     scope = "" if len(shown) == 1 else ", each against the rest"
-    roc = [*series(Ranking.roc, areas[:, 0], "AUC"), Series("chance", _DIAGONAL, _DIAGONAL, "guide")]
-    pr = series(Ranking.precision_recall, areas[:, 1], "AP")
+    roc = [*series(Thresholds.roc, areas[:, 0], "AUC"), Series("chance", _DIAGONAL, _DIAGONAL, "guide")]
+    pr = series(Thresholds.precision_recall, areas[:, 1], "AP")
     if len(shown) == 1:
         only = ranked.pooled[shown[0]]
         pr.append(
@@ -50,10 +56,34 @@ def curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | Non
     }
 
 
-def reliability_chart(label: str, claimed: np.ndarray, happened: np.ndarray) -> Chart:
+def _reliability_chart(label: str, claimed: np.ndarray, happened: np.ndarray) -> Chart:
     (x, y), sizes = reliability(claimed, happened)
     series = [
         Series(f"{label} (± 1 s.e.)", x, y, "markers", np.sqrt(x * (1 - x) / sizes)),
         Series("perfect", _DIAGONAL, _DIAGONAL, "guide"),
     ]
     return Chart("Reliability", "Posterior", "Observed share", series, unit=True)
+
+
+def _curves(task: Task, assessment: DecisionAssessment) -> Displays:
+    if assessment.prediction.kind == "hard":
+        return {}
+    return task.memo.get(
+        ("curves", assessment.scores_key),
+        lambda: _curve_charts(assessment.ranked, task.dataset.classes, assessment.positive),
+    )
+
+
+def _reliability(task: Task, assessment: ClassAssessment) -> Displays:
+    if assessment.prediction.kind != "posterior":
+        return {}
+    scores, positive = assessment.decisions.scores, assessment.positive
+    if positive is None:
+        label, claim = "likeliest class", scores.argmax(axis=1)
+    else:
+        label, claim = task.dataset.classes[positive], np.full(len(scores), positive)
+    claimed = scores[np.arange(len(scores)), claim]
+    return {"reliability.png": _reliability_chart(label, claimed, assessment.truth == claim)}
+
+
+PLOTS = [Plot(_curves, (CLASSIFICATION, MULTI_LABEL)), Plot(_reliability, (CLASSIFICATION,))]

@@ -1,0 +1,118 @@
+"""Fits recipes on a training part: one fit for all those that differ only in shared parameters."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import get_tags
+
+from prexp.core.matrices import is_sparse
+from prexp.core.prediction import Prediction, ScoreKind
+from prexp.core.randomness import seeded
+from prexp.core.split import Split
+from prexp.fitting.calibration import Calibrator
+from prexp.fitting.fits import Fit
+from prexp.fitting.preprocessing import Preprocessor, Stage
+from prexp.fitting.recipe import Recipe
+from prexp.fitting.subset import Subset, TrainingSet
+from prexp.fitting.task import Task
+from prexp.learners.capabilities import Features
+from prexp.learners.estimator import Variant
+
+
+@dataclass(frozen=True)
+class Model:
+    """Preprocessing, a learner and any calibration, all fitted on one training part."""
+
+    stage: Stage
+    fit: Fit
+    variant: int
+    kind: ScoreKind
+    baseline: np.ndarray
+    seed: int
+    calibrator: Calibrator | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def predict(self, subset: Subset) -> Prediction:
+        features = self.stage.features(subset)
+        each = subset.once(self.fit, lambda: seeded(self.seed, lambda: self.fit.scores_each(features)))
+        scores, own_decisions = each[self.variant]
+        facts = self.facts | self.fit.facts(features, scores)
+        if self.calibrator:
+            scores = self.calibrator.posteriors(scores)
+            if self.calibrator.overrules_predict:
+                own_decisions = None
+        sizes, baselines = np.array([len(scores)]), self.baseline[None]
+        return Prediction(
+            subset.rows, sizes, scores, self.kind, baselines, (facts,), own_decisions=own_decisions
+        )
+
+
+def fit_learners(task: Task, split: Split, recipes: Sequence[Recipe]) -> list[Model]:
+    """The models of the recipes, before any calibration."""
+    preprocessors = {
+        reorders: Preprocessor(task, split, reorders) for reorders in {one.reorders for one in recipes}
+    }
+    baseline = task.baseline(task.dataset.targets[split.train])
+    families: dict[str, list[Recipe]] = {}
+    for recipe in recipes:
+        families.setdefault(recipe.fit_key, []).append(recipe)
+    models = {}
+    for family in families.values():
+        first = family[0]
+        variants = list({recipe.learner.key: recipe.variant for recipe in family}.values())
+        stage, training = preprocessors[first.reorders].fit(first)
+        if first.supervision.method != "supervised" and len(split.unlabelled):
+            unlabelled = task.subset(task.ordered(split.unlabelled, first.reorders))
+            training = _with_unlabelled(training, stage.features(unlabelled))
+        fit = _fitted(task, first, variants, training, split.seed)
+        facts = _capacity(task, first, training)
+        for recipe in family:
+            models[recipe] = Model(
+                stage, fit, variants.index(recipe.variant), fit.kind, baseline, split.seed, facts=facts
+            )
+    return [models[recipe] for recipe in recipes]
+
+
+def _fitted(task: Task, recipe: Recipe, variants: list[Variant], training: TrainingSet, seed: int) -> Fit:
+    def fit() -> Fit:
+        estimator = recipe.learner.fresh(seed)
+        if recipe.supervision.method != "supervised":
+            from prexp.learners.semi_supervised import semi_supervised
+
+            estimator = semi_supervised(recipe.supervision, estimator, training.features.shape[0])
+        fitted = task.fit_type(estimator, variants, task.dataset.classes)
+        # A copy, since other jobs go on using the targets.
+        fitted.fit(replace(training, targets=copy(training.targets)))
+        return fitted
+
+    return seeded(seed, fit)
+
+
+def _with_unlabelled(training: TrainingSet, more: Features) -> TrainingSet:
+    targets = np.append(np.asarray(training.targets), np.full(more.shape[0], -1))
+    if hasattr(more, "iloc"):
+        import pandas as pd
+
+        return TrainingSet(pd.concat([training.features, more], ignore_index=True), targets)
+    if is_sparse(more):
+        return TrainingSet(sparse.vstack([training.features, more], "csr"), targets)
+    return TrainingSet(np.vstack([np.asarray(training.features), np.asarray(more)]), targets)
+
+
+def _capacity(task: Task, recipe: Recipe, training: TrainingSet) -> dict[str, int]:
+    """The VC dimension, where it is known: for a hyperplane between two classes."""
+    if (
+        len(task.dataset.classes) != 2
+        or not recipe.adapter.is_linear
+        or recipe.supervision.method != "supervised"
+    ):
+        return {}
+    # A step that looks at the target makes the family of rules larger than its features suggest.
+    steps = [step.prototype for step in recipe.steps]
+    if not recipe.has_only_prexps_steps or any(get_tags(step).target_tags.required for step in steps):
+        return {}
+    return {"vc_dimension": training.features.shape[-1] + 1}

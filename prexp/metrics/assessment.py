@@ -1,0 +1,191 @@
+"""A prediction beside the truth, with all that several metrics and plots have use for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from prexp.core.dataset import Dataset
+from prexp.core.digests import digest
+from prexp.core.memo import Memo
+from prexp.core.prediction import Prediction, leads
+from prexp.decisions import AnyRule, Costs, Decisions
+from prexp.metrics import counts
+from prexp.metrics.curves import RankedScores, at_one_prior, has_every_class
+
+T = TypeVar("T")
+REJECTED = "(rejected)"
+
+
+@dataclass
+class Assessment:
+    """As it stands, that of values or clusters."""
+
+    dataset: Dataset
+    prediction: Prediction
+    memo: Memo
+    rule: AnyRule | None = None
+    positive: int | None = None  # of two classes
+    vc_dimension: int | None = None  # where the user has given it
+    _computed: dict[object, Any] = field(default_factory=dict)
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        return self.dataset.targets[self.prediction.rows]
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.prediction.scores[:, 0]
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return None if self.dataset.groups is None else self.dataset.groups[self.prediction.rows]
+
+    def once(self, compute: Callable[[Self], T]) -> T:
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        return self._computed[compute]
+
+    def truth_and_decisions(self) -> tuple[np.ndarray, np.ndarray]:
+        """As a user's metric gets them."""
+        return self.truth, self.values
+
+    def truth_and_scores(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.truth, self.values
+
+
+class DecisionAssessment(Assessment):
+    """What classes and labels have in common. A column is one class against the rest, or one label."""
+
+    rule: AnyRule
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return self.rule.decide(self.prediction)
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """For each column, whether each row belongs to it."""
+        return members_of(self.truth, len(self.dataset.classes))
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """For each column, what ranks the rows."""
+        return self.decisions.scores
+
+    @cached_property
+    def scores_key(self) -> str:
+        """Jobs that differ only in costs have the same scores, and so the same curves."""
+        parts = (self.decisions.scores, self.truth, self.prediction.sizes, self.prediction.baselines)
+        return digest(*parts, self.prediction.kind, self.dataset.classes, self.positive)
+
+    @cached_property
+    def ranked(self) -> RankedScores:
+        return self.memo.get(
+            ("ranked", self.scores_key),
+            lambda: RankedScores.of(self.comparable_evidence, self.members, self.prediction.slices),
+        )
+
+    @cached_property
+    def comparable_evidence(self) -> np.ndarray:
+        """Where the rows of all splits are ranked at once, the splits' priors must not rank them."""
+        if self.prediction.kind != "posterior" or has_every_class(self.members, self.prediction.slices):
+            return self.evidence
+        return at_one_prior(self.prediction.scores, self._under_one_prior())
+
+    def _under_one_prior(self) -> np.ndarray:
+        raise NotImplementedError
+
+    @cached_property
+    def tallies(self) -> counts.Tallies:
+        raise NotImplementedError
+
+    @cached_property
+    def charges(self) -> np.ndarray:
+        """What each row's decision costs."""
+        raise NotImplementedError
+
+    @cached_property
+    def constant_charges(self) -> np.ndarray:
+        """What each row would cost under the best decision that the training targets alone suggest."""
+        raise NotImplementedError
+
+
+class ClassAssessment(DecisionAssessment):
+    @property
+    def costs(self) -> Costs:
+        return self.rule.all_costs[0]
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        scores = self.decisions.scores
+        return leads(scores) if self.prediction.kind == "discriminant" else scores
+
+    def _under_one_prior(self) -> np.ndarray:
+        return self.prediction.under_priors(self.prediction.training_shares)
+
+    @cached_property
+    def tallies(self) -> counts.Tallies:
+        return counts.tally(self.truth, self.decisions.final, self.prediction)
+
+    @cached_property
+    def charges(self) -> np.ndarray:
+        return self.costs.charges(self.truth, self.decisions.final)
+
+    @cached_property
+    def constant_charges(self) -> np.ndarray:
+        return _constant_charges(self.costs, self.truth, self.prediction)
+
+    def truth_and_decisions(self) -> tuple[np.ndarray, np.ndarray]:
+        names = np.array([*self.dataset.classes, REJECTED])
+        return names[self.truth], names[self.decisions.final]
+
+    def truth_and_scores(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.positive is None:
+            return self.truth, self.evidence
+        return (self.truth == self.positive).astype(int), self.evidence[:, self.positive]
+
+
+class LabelAssessment(DecisionAssessment):
+    @cached_property
+    def _labels(self) -> list[Prediction]:
+        return [self.prediction.label(column) for column in range(len(self.dataset.classes))]
+
+    def _under_one_prior(self) -> np.ndarray:
+        return np.column_stack([label.under_priors(label.training_shares)[:, 1] for label in self._labels])
+
+    @cached_property
+    def tallies(self) -> counts.Tallies:
+        columns = zip(self.truth.T, self.decisions.final.T, self._labels, strict=True)
+        return counts.Tallies.of_last_classes([counts.tally(*column) for column in columns])
+
+    @cached_property
+    def label_charges(self) -> np.ndarray:
+        columns = zip(self.rule.all_costs, self.truth.T, self.decisions.final.T, strict=True)
+        return np.column_stack([costs.charges(truth, final) for costs, truth, final in columns])
+
+    @cached_property
+    def charges(self) -> np.ndarray:
+        return self.label_charges.mean(axis=1)
+
+    @cached_property
+    def constant_charges(self) -> np.ndarray:
+        columns = zip(self.rule.all_costs, self.truth.T, self._labels, strict=True)
+        return np.mean([_constant_charges(*column) for column in columns], axis=0)
+
+    def truth_and_decisions(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.truth, (self.decisions.final == 1).astype(int)
+
+    def truth_and_scores(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.truth, self.evidence
+
+
+def members_of(targets: np.ndarray, columns: int) -> np.ndarray:
+    """From class codes, or from a 0/1 column for each label."""
+    return targets[:, None] == np.arange(columns) if targets.ndim == 1 else targets == 1
+
+
+def _constant_charges(costs: Costs, truth: np.ndarray, prediction: Prediction) -> np.ndarray:
+    return costs.charges(truth, np.full(len(truth), costs.best_constant(prediction.training_shares)))

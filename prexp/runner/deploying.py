@@ -1,0 +1,111 @@
+"""Fits a job's model for `predict` and `export`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from joblib import cpu_count
+
+from prexp import datasets
+from prexp.core.dataset import Inputs
+from prexp.core.digests import derived_seed
+from prexp.core.errors import JobError, PrexpError, counted
+from prexp.core.failure import Failure
+from prexp.core.secrets import redacted
+from prexp.core.settings import setting_name
+from prexp.core.split import Split
+from prexp.fitting.evaluate import fit_models
+from prexp.fitting.selection import Selection
+from prexp.runner.finishing import calibration_notes
+from prexp.runner.jobs import Job
+from prexp.runner.workers import in_worker
+from prexp.splitters import with_unlabelled
+from prexp.tasks.final_model import FinalModel
+
+
+class Answers(NamedTuple):
+    table: pa.Table
+    about: list[str]
+    alerts: list[str]
+
+
+def decide(job: Job, inputs: Inputs) -> Answers:
+    """What the job's final model makes of new rows."""
+    return in_worker(_decide, job, inputs, threads=_threads(job))
+
+
+def save(job: Job, folder: Path) -> list[str]:
+    """Saves the job's final model for MLflow, and tells about it."""
+    return in_worker(_save, job, folder, threads=_threads(job))
+
+
+def _threads(job: Job) -> int:
+    return cpu_count() if all(one.uses_threads for one in job.recipes[0].candidates) else 1
+
+
+def _decide(job: Job, inputs: Inputs) -> Answers:
+    model = final_model(job)
+    with _reported("The model failed on the new data."):
+        return Answers(model.answers(inputs), model.about, model.profile.alerts(inputs))
+
+
+def _save(job: Job, folder: Path) -> list[str]:
+    from prexp.tracking.models import save_model
+
+    model, dataset = final_model(job), job.task.dataset
+    example = datasets.frame_from_inputs(dataset.inputs.take(np.arange(2)), dataset.columns)
+    with _reported("This model cannot be stored, so use prexp predict instead."):
+        save_model(model, example, folder, list(map(redacted, model.about)))
+    return model.about
+
+
+@contextmanager
+def _reported(opening: str) -> Iterator[None]:
+    try:
+        yield
+    except (PrexpError, OSError):
+        raise
+    except Exception as error:
+        raise JobError(f"{opening} {Failure.of(error).message}") from error
+
+
+def final_model(job: Job) -> FinalModel:
+    """By the procedure that the job has validated, on all the rows that are not set apart as a test."""
+    task, dataset, split = job.task, job.task.dataset, _final_split(job)
+    with _reported("The final fit failed."):
+        (model,) = fit_models(task, split, job.recipes[:1])
+    about = [_fitted_on(job, split)]
+    if isinstance(selection := job.recipes[0], Selection):
+        chosen = setting_name(selection.settings[model.facts["choice"]])
+        about.append(f"Selection chose {chosen}, by {selection.metric.name} on inner splits of those rows.")
+    about += calibration_notes(job, [model.facts])
+    profile = datasets.Profile.of(dataset.inputs.take(split.train), dataset.columns)
+    shape = dataset.inputs.image_shape
+    return FinalModel(model, type(task), job.rule, dataset.classes, dataset.columns, shape, profile, about)
+
+
+def _final_split(job: Job) -> Split:
+    task, splitter = job.task, job.resampling.splitter
+    if splitter.takes_test_file:
+        return job.resampling.splits[0]
+    population = task.population(task.usable_rows)
+    whole = Split(derived_seed(job.config.seed, 0), population.rows[:0], population.rows)
+    return with_unlabelled(
+        whole, population, task.spare_rows, splitter.train_share, job.config.supervision.hidden
+    )
+
+
+def _fitted_on(job: Job, split: Split) -> str:
+    dataset, rows = job.task.dataset, counted(split.train_size, "row")
+    if job.resampling.splitter.takes_test_file:
+        sentence = f"Fitted on {rows} of the training file of {dataset.name}, as the model that was tested"
+    elif split.train_size == len(job.task.usable_rows):
+        sentence = f"Fitted on all {rows} of {dataset.name}, in the way that the run has validated"
+    else:
+        sentence = f"Fitted on {rows} of {dataset.name}, the share with labels that the run has validated"
+    if job.config.supervision.method != "supervised":
+        sentence += f", and on {counted(len(split.unlabelled), 'unlabelled row')}"
+    return f"{sentence}."
