@@ -51,7 +51,7 @@ def assert_failed_for(acts, found):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_learner_that_exits_or_crashes_fails_alone(process, study, workers):
     acts = ["sys_exit", "behave", "os_exit", "segfault", "out_of_memory", "interrupt", "print"]
-    result = process("-m", *write_unruly(study, *acts), f"workers={workers}", env=os.environ | FORKED)
+    result = process("-m", *write_unruly(study, *acts), f"workers={workers}")
     refusal(result, 1)
     assert_failed_for(acts, errors(study))
     assert "chatter" not in result.stdout + result.stderr
@@ -74,7 +74,7 @@ def test_a_crash_in_a_shared_fit_or_in_a_metric_fails_only_the_job_to_blame(proc
         "+metric.custom.own._target_=",
     ]
     sweep[-1] += "unruly.harmless,unruly.deadly"
-    refusal(process(*sweep, *SMALL, env=os.environ | FORKED), 1)
+    refusal(process(*sweep, *SMALL), 1)
     found = [error and error.split()[-1] for error in errors(study)]
     assert found == ["13.", "13.", None, "7.", None, "7."]
 
@@ -91,7 +91,7 @@ main()
 def test_a_fit_that_takes_too_long_is_stopped(study):
     acts = ["sleep", "behave"]
     sweep = ["-m", *write_unruly(study, *acts), "workers=1"]
-    with started(sys.executable, "-c", TIMED, *sweep, env=os.environ | FORKED) as running:
+    with started(sys.executable, "-c", TIMED, *sweep) as running:
         refusal(finish(running), 1)
     assert_failed_for(acts, errors(study))
     assert len(list(study.glob("began-*"))) == 1  # its other fold is not tried
@@ -116,7 +116,7 @@ def test_other_jobs_pass_one_that_hangs_in_c_and_nothing_outlives_the_command(st
 
 
 def test_what_a_crashed_worker_has_started_is_ended_too(process, study):
-    refusal(process(*write_unruly(study, "leave_an_orphan"), "workers=1", env=os.environ | FORKED), 1)
+    refusal(process(*write_unruly(study, "leave_an_orphan"), "workers=1"), 1)
     (pid,) = {int(path.name[6:]) for path in study.glob("child-*")}
     until(lambda: not psutil.pid_exists(pid) or has_ended(psutil.Process(pid)))
 
@@ -148,7 +148,7 @@ def test_a_booster_is_quiet_and_gives_one_result_with_any_workers(command, proce
 def test_libraries_that_a_fit_loads_start_no_threads(process, study):
     pytest.importorskip("lightgbm")
     pytest.importorskip("xgboost")
-    ok(process(*write_unruly(study, "count_threads"), "workers=1", env=os.environ | FORKED))
+    ok(process(*write_unruly(study, "count_threads"), "workers=1"))
 
 
 def test_in_worker_gives_the_result_or_the_error(study):
