@@ -8,17 +8,14 @@ import shlex
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from prexp.config.composer import Composer, quoted
 from prexp.config.specs import Study
 from prexp.core.errors import JobError, UsageError
-from prexp.core.record import JobRecord
 from prexp.core.secrets import redacted
 from prexp.runner.pools.lifetimes import start_early
 from prexp.runner.stores import store_of
@@ -26,8 +23,8 @@ from prexp.store.outputs import Outputs
 from prexp.tracking.mirror import Mirror
 
 if TYPE_CHECKING:
-    import pandas as pd
-
+    from prexp.results.result import Result
+    from prexp.results.sweep import Sweep
     from prexp.runner.invocation import Invocation
 
 _mirrors: dict[tuple[object, ...], Mirror] = {}
@@ -36,73 +33,53 @@ _mirrors: dict[tuple[object, ...], Mirror] = {}
 _turn = threading.RLock()
 
 
-@dataclass(frozen=True)
-class Result:
-    """One job. `record` has all else that is known of it: config, data, splits, versions."""
+def run(overrides: Sequence[str] = (), data: object = None, **parts: object) -> "Result":
+    """Runs one job.
 
-    run_id: str
-    folder: Path
-    record: JobRecord
+    `data` is a DataFrame or a pair (X, y), to use as the data set. `parts` are objects of your own, under the
+    names that docs/python.md lists.
 
-    @property
-    def metrics(self) -> dict[str, float]:
-        """The means over the splits, and their spreads as NAME_std. One that is undefined is NaN."""
-        values = {
-            name: float("nan") if value is None else value for name, value in self.record.metrics.items()
-        }
-        return values | {f"{name}_std": spread for name, spread in self.record.spreads.items()}
-
-    @property
-    def chosen(self) -> list[dict[str, Any]]:
-        """What nested selection chose in each split."""
-        return self.record.chosen
-
-    @cached_property
-    def predictions(self) -> "pd.DataFrame":
-        """A DataFrame with a row for each test row."""
-        from prexp.store.predictions import read_predictions
-
-        return read_predictions(self.folder).to_pandas()
-
-    def __repr__(self) -> str:
-        rank = self.record.rank
-        return f"<Result {self.record.name}: {rank} {self.metrics[rank]:.4g}, run {self.run_id[:8]}>"
-
-
-def run(overrides: Sequence[str] = (), data: object = None) -> Result:
-    """Runs one job. `data` is a DataFrame or a pair (X, y), to use as the data set.
-
-    >>> run(["dataset=wine", "classifier=lda"]).metrics["accuracy"]  # doctest: +SKIP
+    >>> run(["dataset=wine"], classifier=SVC(), splitter=KFold(3)).metrics["accuracy"]  # doctest: +SKIP
     """
-    invocation = _invoke(overrides, data, multirun=False)
+    invocation = _invoke(overrides, data, parts, multirun=False)
+    from prexp.results.result import Result
+
     (job,) = invocation.jobs
     if job.record.status != "FINISHED":
-        raise JobError(f"{job.record.name} failed: {job.record.error}")
+        raise JobError(_failures(invocation)[0])
     return Result(invocation.run_ids.get(job.record.id, job.record.id), job.folder, job.record)
 
 
-def sweep(overrides: Sequence[str] = (), data: object = None) -> "pd.DataFrame":
-    """Gives a DataFrame with a row for each job. Its `attrs` hold the verdict and the folder."""
-    invocation = _invoke(overrides, data, multirun=True)
-    import pandas as pd
+def sweep(overrides: Sequence[str] = (), data: object = None, **parts: object) -> "Sweep":
+    """Runs a sweep, and gives a DataFrame with a row for each job, which also has the verdict.
 
-    from prexp.reports import summary
+    It takes what `run` takes. A dict of parts makes a job for each entry.
 
-    records = [job.record for job in invocation.jobs]
-    for line in summary.failures(records):
-        warnings.warn(line, stacklevel=2)
-    table = summary.results_table(records, invocation.run_ids)
-    frame = pd.DataFrame(table.rows, columns=table.header)
-    frame.attrs = {"verdict": " ".join(invocation.verdict.sentences), "folder": str(invocation.folder)}
-    return frame
+    >>> sweep([], classifier={"mine": SVC(), "baseline": "logistic"}).verdict  # doctest: +SKIP
+    """
+    invocation = _invoke(overrides, data, parts, multirun=True)
+    from prexp.results.sweep import Sweep
+
+    for text in _failures(invocation):
+        warnings.warn(text, stacklevel=2)
+    return Sweep.of(invocation.jobs, invocation.verdict, invocation.run_ids, invocation.folder)
 
 
-def _invoke(overrides: Sequence[str], data: object, multirun: bool) -> "Invocation":
+def _failures(invocation: "Invocation") -> list[str]:
+    from prexp.reports.summary import failures
+    from prexp.runner.summarising import tracebacks_of
+
+    return failures(invocation.verdict.records, tracebacks_of(invocation.jobs))
+
+
+def _invoke(
+    overrides: Sequence[str], data: object, parts: Mapping[str, object], multirun: bool
+) -> "Invocation":
     if isinstance(overrides, str) or not all(isinstance(one, str) for one in overrides):
         raise UsageError('Give the overrides as a list of strings, as in ["dataset=wine", "classifier.k=3"].')
     try:
         with _turn, _caller_undisturbed():
-            invocation = _invocation(overrides, data, multirun)
+            invocation = _invocation(overrides, data, parts, multirun)
             invocation.run()
     except UsageError as error:
         raise UsageError(redacted(str(error))) from None
@@ -111,14 +88,16 @@ def _invoke(overrides: Sequence[str], data: object, multirun: bool) -> "Invocati
     return invocation
 
 
-def _invocation(overrides: Sequence[str], data: object, multirun: bool) -> "Invocation":
+def _invocation(
+    overrides: Sequence[str], data: object, parts: Mapping[str, object], multirun: bool
+) -> "Invocation":
     start_early()
     outputs = Outputs.here()
     arguments = [
         *_data_overrides(data, outputs),
         *(one for one in overrides if one not in ("-m", "--multirun")),
     ]
-    study = Study(Composer(), arguments, multirun)
+    study = Study(Composer(), arguments, multirun, parts=parts)
     specs = study.specs()
     if len(specs) > 1 and not multirun:
         raise UsageError(f"This is a sweep of {len(specs)} jobs. Use prexp.sweep for it.")

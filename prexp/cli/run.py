@@ -46,6 +46,7 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
     from prexp.config.composer import Composer, get_args_parser
     from prexp.config.printing import config_text
     from prexp.config.specs import Study
+    from prexp.runner.pools.lifetimes import start_early
     from prexp.runner.stores import store_of
     from prexp.store.outputs import Outputs
 
@@ -68,6 +69,7 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
         print(config_text(study, args.cfg, args.package, args.resolve), end="")
         return 0
     specs = study.specs()
+    start_early()
     if address := store_of(specs):
         if not mirrors:
             mirrors.append(Mirror(warns=True))

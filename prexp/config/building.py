@@ -106,7 +106,7 @@ class Builder:
                 return partial(make.func, *bound.args, **bound.keywords) if any(bound) else make.func
             try:
                 made = make(*bound.args, **bound.keywords)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 cause = reason(error.__cause__ or error)
                 raise UsageError(f"{key}: {config['_target_']} cannot be made. {cause}") from error
         for name, value in later.items():

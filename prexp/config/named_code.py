@@ -77,6 +77,10 @@ def maker(target: object, key: str) -> partial[Any]:
     try:
         with LOCK, study_importable():
             return instantiate({"_target_": target, "_partial_": True})
+    except SystemExit as end:
+        raise UsageError(
+            f"{key}: importing {target} calls sys.exit({end.code!r}). Remove that call."
+        ) from end
     except InstantiationException as error:
         module, _, name = target.rpartition(".")
         cure = "Its module must be installed, or be in the working directory."

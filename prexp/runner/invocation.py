@@ -111,7 +111,6 @@ class Invocation:
             workers=self.specs[0].config.workers,
             timeout=self.specs[0].config.timeout,
             scheduler=scheduler,
-            own_process=self.own_process,
             progress=progress if len(groups) == 1 else jobs_done,
         )
         for group in groups:

@@ -27,19 +27,18 @@ def run_jobs(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-    own_process: bool = True,
     timeout: float | None = None,
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> None:
     """Runs the jobs at these positions, and gives each to `keep` as it ends.
 
     `scheduler` is the address of a Dask cluster to use. `timeout` is the seconds for which a worker may fit
-    one part of a job's splits. `own_process=False` rules out forking, which only the command does anyway.
+    one part of a job's splits.
     """
     if not positions:
         return
     cores = min(workers or cpu_count(), cpu_count())
-    pool = Cluster(plan, scheduler) if scheduler else _processes(plan, cores, own_process and may_fork())
+    pool = Cluster(plan, scheduler) if scheduler else _processes(plan, cores, may_fork())
     with closing(pool):
         Execution(plan, pool, keep, timeout).run(positions, progress)
 

@@ -54,7 +54,7 @@ def test_a_learner_that_exits_or_crashes_fails_alone(process, study, workers):
     result = process("-m", *write_unruly(study, *acts), f"workers={workers}")
     refusal(result, 1)
     assert_failed_for(acts, errors(study))
-    assert "chatter" not in result.stdout + result.stderr
+    assert "chatter" in result.stderr and "chatter" not in result.stdout
 
 
 def test_a_crash_in_the_first_job_spares_the_program_that_called(study):
@@ -79,19 +79,10 @@ def test_a_crash_in_a_shared_fit_or_in_a_metric_fails_only_the_job_to_blame(proc
     assert found == ["13.", "13.", None, "7.", None, "7."]
 
 
-TIMED = """
-from prexp.cli.main import main
-from prexp.runner import invocation, workers
-
-invocation.run_jobs = lambda *arguments, **keys: workers.run_jobs(*arguments, **keys | {"timeout": 2})
-main()
-"""
-
-
 def test_a_fit_that_takes_too_long_is_stopped(study):
     acts = ["sleep", "behave"]
     sweep = ["-m", *write_unruly(study, *acts), "workers=1"]
-    with started(sys.executable, "-c", TIMED, *sweep) as running:
+    with started(*PREXP, *sweep, "timeout=2") as running:
         refusal(finish(running), 1)
     assert_failed_for(acts, errors(study))
     assert len(list(study.glob("began-*"))) == 1  # its other fold is not tried

@@ -1,12 +1,13 @@
 """Python objects on their way between processes. Arrays go through the pipe without being copied first."""
 
+import marshal
 import pickle
 import struct
 import sys
 import sysconfig
 from collections.abc import Sequence
-from io import RawIOBase
-from types import ModuleType
+from io import BytesIO, RawIOBase
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -18,11 +19,20 @@ _NUMBER = struct.Struct("<Q")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        # cloudpickle would drop the code's file name, by which a failure shows the user's own lines.
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
 def packed(value: object) -> Parcel:
     """Lambdas and a notebook's classes can be packed too."""
     buffers: list[pickle.PickleBuffer] = []
-    pickled = cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-    return [pickled, *(buffer.raw() for buffer in buffers)]
+    file = BytesIO()
+    _Pickler(file, protocol=5, buffer_callback=buffers.append).dump(value)
+    return [file.getvalue(), *(buffer.raw() for buffer in buffers)]
 
 
 def packed_with_code(value: object) -> Parcel:

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import linecache
 import os
 import signal
 import sys
@@ -10,12 +11,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from io import FileIO
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from prexp.core import secrets
 from prexp.core.errors import PrexpError, reason
 from prexp.runner.pools.parcels import Parcel, packed, receive, send, unpacked, users_modules
 from prexp.runner.pools.pool import WorkerLost
+
+
+def _cells() -> dict[str, Any]:
+    """The source of code that has no file, such as a notebook's. Such an entry has no time of change."""
+    return {name: entry for name, entry in linecache.cache.copy().items() if entry[1:2] == (None,)}
 
 
 @dataclass
@@ -26,12 +32,14 @@ class Surroundings:
     search_path: list[str] = field(default_factory=lambda: list(sys.path))
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
     hidden: dict[str, str] = field(default_factory=secrets.known)
+    cells: dict[str, Any] = field(default_factory=_cells)
 
     def enter(self) -> None:
         """Makes them this process's own."""
         os.chdir(self.folder)
         sys.path[:] = self.search_path
         importlib.invalidate_caches()
+        linecache.cache.update(self.cells)
         os.environ.clear()
         os.environ.update(self.environment)
         for value, shown_as in self.hidden.items():
@@ -77,6 +85,7 @@ class Server:
             return packed((None, WorkerLost(f"It was stopped by its own {reason(error)}.")))
         finally:
             with suppress(Exception):
+                sys.stdout.flush()
                 sys.stderr.flush()
 
 
@@ -107,11 +116,11 @@ def serve(requests: FileIO, replies: FileIO, subject: object) -> NoReturn:
 
 
 def leave_standard_streams() -> None:
-    """What learners print would bury prexp's own output. Standard error stays the caller's."""
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    """What a learner prints goes to standard error, so that it cannot mix with prexp's results."""
+    nowhere = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
     os.close(nowhere)
+    os.dup2(2, 1)
 
 
 def main() -> NoReturn:
