@@ -1,6 +1,6 @@
 """Data as the rest of prexp sees it, wherever it came from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -50,6 +50,8 @@ class Inputs:
     structures: np.ndarray | None = None  # sequences (time × channels) or graphs
     image_shape: tuple[int, ...] | None = None  # set where the numbers are pixels
     frame: "DataFrame | None" = None  # the table as read, where a pipeline is to get that
+    # The columns that costs name. A learner sees them only if they are also among the above.
+    amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -99,6 +101,7 @@ class Inputs:
             texts=self.texts[rows],
             structures=None if self.structures is None else self.structures[rows],
             frame=None if self.frame is None else self.frame.iloc[rows],
+            amounts={name: values[rows] for name, values in self.amounts.items()},
         )
 
 
@@ -130,6 +133,13 @@ class Subjects:
     cure: str  # a sentence with the settings that keep each subject on one side of a split
 
 
+class Levels(NamedTuple):
+    """A name for each row, such as its subgroup or its site."""
+
+    codes: np.ndarray  # positions among the names
+    names: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Inputs and targets, with how they were read."""
@@ -147,6 +157,8 @@ class Dataset:
     # Where the distribution is known: the true posteriors of a very large sample from it.
     true_posteriors: Callable[[], np.ndarray] | None = field(default=None, compare=False)
     subjects: tuple[Subjects, ...] = field(default=(), compare=False)
+    weights: np.ndarray | None = None  # of the rows, in fits and in metrics
+    subgroups: Mapping[str, Levels] = field(default_factory=dict)  # by their column's name
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -189,3 +201,7 @@ class Dataset:
         """Positions among the data rows of the file that each row came from."""
         start = len(self) if self.test_start is None else self.test_start
         return np.where(rows >= start, rows - start, rows)
+
+    def identifying(self, rows: np.ndarray, taken: Collection[str]) -> dict[str, np.ndarray]:
+        """The columns that tell a user which rows these are, under names that are not taken."""
+        return {} if self.groups is None else {"group": self.groups[rows]}

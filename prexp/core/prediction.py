@@ -1,7 +1,7 @@
 """What fitted models say about held-out rows, before any decision."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -25,9 +25,10 @@ class Prediction:
     facts: tuple[dict[str, Any], ...]  # for each split, what only its fitted model knew
     training: "Prediction | None" = None  # the same for the training rows, where a metric needs it
     probe: "Prediction | None" = None  # the first split's model on a grid of inputs, for a picture
-    own_decisions: np.ndarray | None = (
-        None  # the estimator's `predict`, where that may differ from its scores
-    )
+    # What the estimator's `predict` gave, where that may differ from its scores.
+    own_decisions: np.ndarray | None = None
+    # Each row's values of the columns that costs name. They are added when it is to be decided.
+    amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -55,6 +56,21 @@ class Prediction:
         # A row whose every possible class has been given a prior of 0 is left with the priors alone.
         weighted[~weighted.any(axis=1)] = priors
         return weighted / weighted.sum(axis=1, keepdims=True)
+
+    def take(self, chosen: np.ndarray) -> "Prediction":
+        """The rows where `chosen` is true. A split that has none of them is left out."""
+        sizes = np.bincount(self.splits[chosen], minlength=len(self.sizes))
+        kept = np.flatnonzero(sizes)
+        return Prediction(
+            self.rows[chosen],
+            sizes[kept],
+            self.scores[chosen],
+            self.kind,
+            self.baselines[kept],
+            tuple(self.facts[split] for split in kept),
+            own_decisions=None if self.own_decisions is None else self.own_decisions[chosen],
+            amounts={name: values[chosen] for name, values in self.amounts.items()},
+        )
 
     def label(self, column: int) -> "Prediction":
         """One label of a multi-label prediction, as a prediction of the classes absent and present."""

@@ -43,6 +43,7 @@ class SplitFacts(Stored):
     count: int
     tested_by: TestedBy  # what a test of two jobs takes as its sample
     test_to_train: float
+    names: list[str] = []  # of the splits, where they have any
 
 
 class Record(Stored):

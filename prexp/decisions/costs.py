@@ -8,7 +8,7 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import find_label
-from prexp.core.prediction import REJECT
+from prexp.core.prediction import REJECT, Prediction
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,25 @@ class Costs:
             1, shares * present.sum(axis=-1, keepdims=True), np.zeros_like(shares), where=present
         )
 
-    def charged_matrix(self, truth: np.ndarray) -> np.ndarray:
+    def charged_matrix(self, truth: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """A column for each class and a last one, REJECT, which is NaN where rejecting has no price."""
-        shares = np.bincount(truth, minlength=len(self.matrix)) / len(truth)
+        counts = np.bincount(truth, weights, len(self.matrix))
+        shares = counts / counts.sum()
         rejects = np.full(len(self.matrix), np.nan if self.reject is None else self.reject)
         return np.insert(self.matrix * self.class_weights(shares)[:, None], len(rejects), rejects, axis=1)
 
-    def charges(self, truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
-        return self.charged_matrix(truth)[truth, decisions]
+    def charges(
+        self, truth: np.ndarray, decisions: np.ndarray, prediction: Prediction, weights: np.ndarray | None
+    ) -> np.ndarray:
+        """What each row's decision costs. The rows' weights only say how common each class is."""
+        return self.charged_matrix(truth, weights)[truth, decisions]
+
+    def constant_charges(
+        self, truth: np.ndarray, prediction: Prediction, weights: np.ndarray | None
+    ) -> np.ndarray:
+        """The same for someone who knows the classes' shares in the training parts, and no input."""
+        decisions = np.full(len(truth), self.best_constant(prediction.training_shares))
+        return self.charges(truth, decisions, prediction, weights)
 
     def in_words(self, classes: Sequence[str]) -> str:
         usual = 1 - np.eye(len(classes))

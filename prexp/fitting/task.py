@@ -98,8 +98,7 @@ class Task:
         return in_content_order(rows, self.content_ranks) if by_content else rows
 
     def population(self, rows: np.ndarray) -> Population:
-        dataset = self.dataset
-        return Population(rows, self.strata, dataset.groups, dataset.test_start, dataset.targets, self._table)
+        return Population.of(self.dataset, rows, self.strata, self._table)
 
     @cached_property
     def usable_rows(self) -> np.ndarray:

@@ -43,6 +43,10 @@ class Assessment:
     def groups(self) -> np.ndarray | None:
         return None if self.dataset.groups is None else self.dataset.groups[self.prediction.rows]
 
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        return None if self.dataset.weights is None else self.dataset.weights[self.prediction.rows]
+
     def once(self, compute: Callable[[Self], T]) -> T:
         if compute not in self._computed:
             self._computed[compute] = compute(self)
@@ -132,11 +136,11 @@ class ClassAssessment(DecisionAssessment):
 
     @cached_property
     def charges(self) -> np.ndarray:
-        return self.costs.charges(self.truth, self.decisions.final)
+        return self.costs.charges(self.truth, self.decisions.final, self.prediction, self.weights)
 
     @cached_property
     def constant_charges(self) -> np.ndarray:
-        return _constant_charges(self.costs, self.truth, self.prediction)
+        return self.costs.constant_charges(self.truth, self.prediction, self.weights)
 
     def truth_and_decisions(self) -> tuple[np.ndarray, np.ndarray]:
         names = np.array([*self.dataset.classes, REJECTED])
@@ -164,7 +168,9 @@ class LabelAssessment(DecisionAssessment):
     @cached_property
     def label_charges(self) -> np.ndarray:
         columns = zip(self.rule.all_costs, self.truth.T, self.decisions.final.T, strict=True)
-        return np.column_stack([costs.charges(truth, final) for costs, truth, final in columns])
+        return np.column_stack(
+            [costs.charges(truth, final, self.prediction, self.weights) for costs, truth, final in columns]
+        )
 
     @cached_property
     def charges(self) -> np.ndarray:
@@ -173,7 +179,9 @@ class LabelAssessment(DecisionAssessment):
     @cached_property
     def constant_charges(self) -> np.ndarray:
         columns = zip(self.rule.all_costs, self.truth.T, self._labels, strict=True)
-        return np.mean([_constant_charges(*column) for column in columns], axis=0)
+        return np.mean(
+            [costs.constant_charges(truth, label, self.weights) for costs, truth, label in columns], axis=0
+        )
 
     def truth_and_decisions(self) -> tuple[np.ndarray, np.ndarray]:
         return self.truth, (self.decisions.final == 1).astype(int)
@@ -185,7 +193,3 @@ class LabelAssessment(DecisionAssessment):
 def members_of(targets: np.ndarray, columns: int) -> np.ndarray:
     """From class codes, or from a 0/1 column for each label."""
     return targets[:, None] == np.arange(columns) if targets.ndim == 1 else targets == 1
-
-
-def _constant_charges(costs: Costs, truth: np.ndarray, prediction: Prediction) -> np.ndarray:
-    return costs.charges(truth, np.full(len(truth), costs.best_constant(prediction.training_shares)))

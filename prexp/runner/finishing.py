@@ -1,10 +1,8 @@
 """From a job's predictions to its record and files."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import yaml
 
@@ -12,20 +10,16 @@ from prexp.core.failure import Failure
 from prexp.core.prediction import Prediction
 from prexp.core.record import JobRecord
 from prexp.fitting.selection import Selection
-from prexp.metrics import metrics_of
-from prexp.metrics.assessment import Assessment
-from prexp.metrics.measure import Measures
 from prexp.reports.displays import Chart
 from prexp.reports.files import rendered
 from prexp.reports.own_plots import own_plot
 from prexp.reports.plots import displays_of
 from prexp.reports.validation import selection_displays
 from prexp.runner.jobs import Job
+from prexp.runner.measuring import add_measures, predictions_table
 from prexp.store.outputs import TRACEBACK, Content
 from prexp.store.predictions import prediction_files
 
-# Past this, splits that are tested by their rows are only the rows of predictions.parquet over again.
-_MOST_LEFT_OUT = 200
 _CALIBRATION_NOTES = {
     "fitted": "{}: its posteriors were calibrated on inner folds.",
     "needless": "{}: its posteriors were checked on inner folds, and needed no calibration.",
@@ -49,15 +43,11 @@ def failed(record: JobRecord, failure: Failure | str) -> Outcome:
 
 def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Outcome:
     assessment, *supervised = map(job.assess, predictions)
-    measures = {metric.name: metric(assessment) for metric in job.metrics}
-    for alone in supervised:
-        measures["supervised_accuracy"] = metrics_of(job.task.name)["accuracy"](alone)
     displays, recipe, record = displays_of(job.task, assessment), job.recipes[0], stub.model_copy()
     if isinstance(recipe, Selection):
         displays |= selection_displays(recipe, assessment.prediction)
         record.chosen = recipe.choices(assessment.prediction)
-    _add_measures(record, measures, job)
-    record.trivial = _baselines(job, assessment)
+    add_measures(record, job, assessment, supervised)
     record.notes = [*stub.notes, *calibration_notes(job, assessment.prediction.facts)]
     record.curves = {
         name: _outline(chart)
@@ -65,7 +55,7 @@ def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Ou
         if isinstance(chart := displays.get(f"{name}.png"), Chart)
     }
     record.local_files = [name for name, display in displays.items() if getattr(display, "shows_rows", False)]
-    table = _predictions_table(job, assessment)
+    table = predictions_table(job, assessment)
     files = {name: rendered(display, job.task.memo) for name, display in displays.items()}
     for name, plot in job.plots.items():
         files |= _own_plot_file(name, plot, table, record)
@@ -89,26 +79,6 @@ def calibration_notes(job: Job, facts: Sequence[dict[str, object]]) -> list[str]
     return notes if job.config.calibration.method == "auto" else []
 
 
-def _add_measures(record: JobRecord, measures: Measures, job: Job) -> None:
-    record.metrics = {name: _number(measure.value) for name, measure in measures.items()}
-    record.spreads = {
-        name: spread for name, measure in measures.items() if (spread := measure.spread) is not None
-    }
-    if record.splits.tested_by != "rows" or record.splits.count <= _MOST_LEFT_OUT:
-        record.folds = {
-            name: list(map(_number, measure.folds.tolist()))
-            for name, measure in measures.items()
-            if measure.folds is not None and not math.isnan(measure.value)
-        }
-
-
-def _baselines(job: Job, assessment: Assessment) -> dict[str, float]:
-    # The table may show the cost in the place of the metric that ranks.
-    wanted = [*job.metrics, *filter(None, [metrics_of(job.task.name).get("expected_cost")])]
-    values = {metric.name: metric.baseline(assessment) for metric in wanted if metric.baseline}
-    return {name: value for name, value in values.items() if math.isfinite(value)}
-
-
 def _own_plot_file(
     name: str, plot: Callable[..., object], table: pa.Table, record: JobRecord
 ) -> dict[str, bytes]:
@@ -119,10 +89,6 @@ def _own_plot_file(
         failure = Failure.of(error)
         record.alerts = [*record.alerts, f"The plot '{name}' failed: {failure.message}"]
         return {TRACEBACK: failure.traceback.encode(errors="backslashreplace")}
-
-
-def _number(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
 
 
 def _outline(chart: Chart) -> tuple[list[float], list[float]]:
@@ -136,18 +102,3 @@ def _config_file(record: JobRecord) -> dict[str, bytes]:
         record.config, Dumper=dumper, allow_unicode=True, sort_keys=False, default_flow_style=None
     )
     return {"config.yaml": text.encode()}
-
-
-def _predictions_table(job: Job, assessment: Assessment) -> pa.Table:
-    dataset, prediction = assessment.dataset, assessment.prediction
-    columns = {
-        "row": dataset.file_rows(prediction.rows),
-        "split": prediction.splits,
-        "truth": job.task.truth_column(assessment.truth),
-        **job.task.answers(prediction, job.rule, dataset.classes),
-    }
-    if job.rank.row_loss:
-        columns["loss"] = np.asarray(job.rank.row_loss(assessment), float)
-    if assessment.groups is not None:
-        columns["group"] = assessment.groups
-    return pa.table(columns)

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from prexp import datasets
 from prexp.config.building import Builder
 from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.digests import canonical, digest
 from prexp.core.errors import UsageError, counted
-from prexp.core.failure import Failure
 from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.decisions import AnyRule, PerSplit
@@ -23,8 +21,8 @@ from prexp.metrics.assessment import Assessment
 from prexp.metrics.choosing import MetricChoice
 from prexp.runner import checking, recipes, sizing
 from prexp.runner.resampling import Resampling
+from prexp.runner.task_loading import TaskLoader
 from prexp.splitters import Splitter, splitter_of
-from prexp.tasks import task_type_of
 
 T = TypeVar("T")
 Grid = Sequence[tuple[dict[str, Any], schema.JobConfig]]  # each candidate's setting and its whole config
@@ -53,8 +51,8 @@ class Job:
 
 
 class Planner:
-    def __init__(self, builder: Builder, memo: Memo) -> None:
-        self._builder, self._memo = builder, memo
+    def __init__(self, builder: Builder, memo: Memo, configs: Sequence[schema.JobConfig]) -> None:
+        self._builder, self._tasks = builder, TaskLoader(builder, memo, configs)
         self._made: dict[Hashable, Any] = {}
 
     def job(self, config: schema.JobConfig, grid: Grid = ()) -> Job:
@@ -62,7 +60,7 @@ class Planner:
         splitter = self._splitter(config.splitter, "splitter")
         checking.check_test_file(config, splitter)
         drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
-        task = self._task(config, raw=_takes_the_table(drafts))
+        task = self._tasks.task(config, raw=_takes_the_table(drafts))
         rules = [task.rule(one) for one in configs]
         rule = PerSplit(tuple(filter(None, rules))) if grid and rules[0] else rules[0]
         positive = task.positive(config)
@@ -149,26 +147,6 @@ class Planner:
         fewest = min(split.train_size for split in splits)
         checking.check_rows(config.learner_group, candidates, fewest, "inner training part")
         return inner
-
-    def _task(self, config: schema.JobConfig, raw: bool) -> Task:
-        task_type = task_type_of(config)
-
-        def load() -> Task:
-            loader = self._loader(config.dataset) if isinstance(config.dataset, schema.LoaderData) else None
-            return task_type(datasets.load(config.dataset, task_type.target_kind, raw, loader), self._memo)
-
-        return self._once((config.dataset.model_dump_json(), task_type.name, raw), load)
-
-    def _loader(self, config: schema.LoaderData) -> Callable[[], object]:
-        function = self._function(config.part, "dataset")
-
-        def load() -> object:
-            try:
-                return function()
-            except Exception as error:
-                raise UsageError(f"dataset: its loader failed. {Failure.of(error).message}") from error
-
-        return lambda: self._once(("loaded", canonical(config.part)), load)
 
     def _metric_choice(self, config: schema.JobConfig, task: Task) -> MetricChoice:
         custom = config.metric.custom

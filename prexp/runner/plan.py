@@ -48,7 +48,8 @@ class Plan:
     def of(cls, specs: Sequence[Spec], sweep: str, memo: Memo | None = None) -> Self:
         """Loads the data and checks every job."""
         given = {key: part for spec in specs for key, part in spec.given.items()}
-        planner, git = Planner(Builder(given), memo or Memo()), provenance.git_state()
+        planner = Planner(Builder(given), memo or Memo(), [spec.config for spec in specs])
+        git = provenance.git_state()
         with warnings.catch_warnings(action="ignore"):
             jobs = [planner.job(spec.config, spec.grid) for spec in specs]
         facts = {task: _data_facts(task.dataset) for task in {job.task for job in jobs}}

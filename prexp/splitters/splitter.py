@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from prexp.core import limits, schema
+from prexp.core.dataset import Dataset
 from prexp.core.digests import derived_seed
 from prexp.core.errors import UsageError, counted, listing
 from prexp.core.record import TestedBy
@@ -25,6 +26,12 @@ class Population:
     test_start: int | None = None
     targets: np.ndarray | None = None
     table: Callable[[np.ndarray], object] | None = None  # gives the inputs of some rows
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, rows: np.ndarray, strata: np.ndarray, table: Callable[[np.ndarray], object]
+    ) -> "Population":
+        return cls(rows, strata, dataset.groups, dataset.test_start, dataset.targets, table)
 
     @cached_property
     def has_copies(self) -> bool:

@@ -86,9 +86,12 @@ def test_priors_of_zero_and_classes_that_training_lacks():
 def test_balanced_costs_use_each_splits_shares_and_charge_the_balanced_error(random):
     scores, shares = random.dirichlet([1] * 3, 30), random.dirichlet([3] * 3, 2)
     rule, truth = rule_of(method="balanced"), np.append([0, 1, 2], random.randint(0, 3, 27))
-    final = rule.decide(prediction_of(scores, sizes=[10, 20], shares=shares)).final
+    prediction = prediction_of(scores, sizes=[10, 20], shares=shares)
+    final = rule.decide(prediction).final
     assert np.array_equal(final, (scores / np.repeat(shares, [10, 20], axis=0)).argmax(axis=1))
-    assert rule.costs.charges(truth, final).mean() == pytest.approx(1 - balanced_accuracy_score(truth, final))
+    assert rule.costs.charges(truth, final, prediction, None).mean() == pytest.approx(
+        1 - balanced_accuracy_score(truth, final)
+    )
 
 
 def test_the_margin_rule_rejects_a_lead_below_the_gap():
@@ -104,7 +107,8 @@ def test_costs_never_apply_to_margins_and_map_only_pays_them():
         rule_of(ABC[:2], **costs).decide(prediction_of([[1, -1]], "discriminant"))
     rule = rule_of(ABC[:2], {"rule": "map"}, **costs)
     assert rule.decide(prediction_of([[0.6, 0.4]])).final.tolist() == [0]
-    assert rule.costs.charges(np.array([1, 0, 0]), np.array([0, 1, REJECT])).tolist() == [5, 1, 0.1]
+    truth, decided = np.array([1, 0, 0]), np.array([0, 1, REJECT])
+    assert rule.costs.charges(truth, decided, prediction_of([[1, 0]] * 3), None).tolist() == [5, 1, 0.1]
 
 
 @pytest.mark.parametrize(

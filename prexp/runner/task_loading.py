@@ -1,0 +1,44 @@
+"""Loads each data set of a sweep once, for all the jobs that read it in the same way."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from prexp import datasets
+from prexp.config.building import Builder
+from prexp.core import schema
+from prexp.core.digests import canonical
+from prexp.core.errors import UsageError
+from prexp.core.failure import Failure
+from prexp.core.memo import Memo
+from prexp.fitting.task import Task
+from prexp.tasks import task_type_of
+
+
+class TaskLoader:
+    def __init__(self, builder: Builder, memo: Memo, configs: Sequence[schema.JobConfig]) -> None:
+        """`configs` are those of all the sweep's jobs."""
+        self._builder, self._memo, self._configs = builder, memo, configs
+        self._tasks: dict[Hashable, Task] = {}
+        self._returned: dict[str, object] = {}
+
+    def task(self, config: schema.JobConfig, raw: bool) -> Task:
+        source, task_type = config.dataset, task_type_of(config)
+        key = (source.model_dump_json(), task_type.name, raw)
+        if key not in self._tasks:
+            loader = self._loader(source) if isinstance(source, schema.LoaderData) else None
+            self._tasks[key] = task_type(
+                datasets.load(source, task_type.target_kind, raw, loader), self._memo
+            )
+        return self._tasks[key]
+
+    def _loader(self, config: schema.LoaderData) -> Callable[[], object]:
+        function, key = self._builder.function(config.part, "dataset"), canonical(config.part)
+
+        def load() -> object:
+            if key not in self._returned:
+                try:
+                    self._returned[key] = function()
+                except Exception as error:
+                    raise UsageError(f"dataset: its loader failed. {Failure.of(error).message}") from error
+            return self._returned[key]
+
+        return load
