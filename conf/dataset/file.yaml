@@ -6,6 +6,9 @@ name: null           # the file's name
 target: null         # the last column; or a name, a position from 0, a list, a range such as "-6:", or none
 group: null          # rows with one value here stay on one side of a split
 group_pattern: null  # a regular expression for the part of that value to use
+time: null           # the column that orders the rows, for splitter=time; or those of each sequence
+weight: null         # the column of each row's weight, in fits and in metrics
+subgroups: []        # columns such as sex: the metrics are also given for each of their values
 drop: []
 text: []             # free text to use as an input
 roles:               # overrides what the content suggests
@@ -18,7 +21,6 @@ decimal: null        # "." or ","
 date_format: null    # such as "%d/%m/%Y"
 merge_labels: null   # whether Yes and yes are one class
 sequence: null       # in a long table: the column that names each sequence
-time: null           # and the column that orders its rows
 format: null         # csv, excel, parquet, arff, libsvm, npz, mat, ts, images, tu, graphml
 header: null         # true or false
 skip: null           # lines above the table

@@ -6,6 +6,9 @@ version: 1
 target: null         # the one that OpenML names
 group: null
 group_pattern: null
+time: null
+weight: null
+subgroups: []
 drop: []
 text: []
 roles:
@@ -18,4 +21,3 @@ decimal: null
 date_format: null
 merge_labels: null
 sequence: null
-time: null

@@ -18,9 +18,10 @@ from prexp.core.errors import UsageError
 FOLDER_KEYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 _ONE_TEXT = (
     r"dataset\.(path|test_path|name|group|group_pattern|sheet|date_format|delimiter|decimal|sequence|time)"
+    r"|dataset\.weight|(selection\.)?splitter\.column"
     r"|metric\.positive|tracking\.(uri|experiment)|" + "|".join(map(re.escape, FOLDER_KEYS))
 )
-_TEXTS = r"dataset\.(target|drop|text|gaps|roles\.\w+)|cost\.labels"
+_TEXTS = r"dataset\.(target|drop|subgroups|text|gaps|roles\.\w+)|cost\.labels"
 _CALL = re.compile(r"(range|choice|glob|sort|shuffle|tag|interval|int|float|str|bool)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*""")
 _PLAIN = re.compile(r"[-+.\w]+", re.ASCII)

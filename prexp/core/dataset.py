@@ -52,6 +52,7 @@ class Inputs:
     frame: "DataFrame | None" = None  # the table as read, where a pipeline is to get that
     # The columns that costs name. A learner sees them only if they are also among the above.
     amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    groups: np.ndarray | None = None  # codes; only of new data, and only if it has the group's column
 
     @classmethod
     def of(
@@ -102,6 +103,7 @@ class Inputs:
             structures=None if self.structures is None else self.structures[rows],
             frame=None if self.frame is None else self.frame.iloc[rows],
             amounts={name: values[rows] for name, values in self.amounts.items()},
+            groups=None if self.groups is None else self.groups[rows],
         )
 
 
@@ -112,11 +114,12 @@ class Column:
     name: str
     role: str  # number, category, date, text, identifier, target, group, dropped, ...
     levels: tuple[str, ...] = ()
-    style: str = ""  # a number's decimal mark or "sparse", the format of a date, or "rare words"
+    style: str = ""  # a number's decimal mark or "sparse", a date's format, a group's pattern, or "rare words"
     gaps: int = 0
     gap_words: tuple[str, ...] = ()  # the user's own, from dataset.gaps
     subjects: Literal["", "values", "stems"] = ""  # what of it seems to name subjects
     in_frame: bool = False  # whether a raw pipeline gets it, in `Inputs.frame`
+    cost_names: tuple[str, ...] = ()  # its keys in `Inputs.amounts`, which are as cost.matrix spells it
 
     @property
     def is_input(self) -> bool:
@@ -159,6 +162,8 @@ class Dataset:
     subjects: tuple[Subjects, ...] = field(default=(), compare=False)
     weights: np.ndarray | None = None  # of the rows, in fits and in metrics
     subgroups: Mapping[str, Levels] = field(default_factory=dict)  # by their column's name
+    times: np.ndarray | None = None  # floats, or datetime64 where dataset.time holds dates
+    parts: Mapping[str, Levels] = field(default_factory=dict)  # by the name that splitter.column gives
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -183,6 +188,15 @@ class Dataset:
             # Beyond the other parts, the frame has only the words that the training file lacks.
             words = [series.cat for _, series in inputs.frame.select_dtypes("category").items()]
             parts.append([(list(column.categories), column.codes.to_numpy(np.int32)) for column in words])
+        # Each is added only where it is used, so that other data keeps its digest.
+        if self.weights is not None:
+            parts.append(("weights", self.weights))
+        if self.times is not None:
+            parts.append(("times", self.times))
+        if self.subgroups:
+            parts.append(("subgroups", list(self.subgroups.items())))
+        if self.parts:
+            parts.append(("parts", list(self.parts.items())))
         return digest(*parts)
 
     @cached_property

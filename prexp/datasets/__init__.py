@@ -4,18 +4,21 @@ from prexp.datasets.checks import split_alerts
 from prexp.datasets.description import Description, describe, roles_in_brief
 from prexp.datasets.frames import frame_from_inputs, inputs_from_frame
 from prexp.datasets.given import store_data
-from prexp.datasets.loading import has_several_targets, load, read_inputs
+from prexp.datasets.loading import has_several_targets, load, read_inputs, read_new_rows
 from prexp.datasets.profile import Profile
+from prexp.datasets.side_columns import Wanted
 
 __all__ = [
     "Description",
     "Profile",
+    "Wanted",
     "describe",
     "frame_from_inputs",
     "has_several_targets",
     "inputs_from_frame",
     "load",
     "read_inputs",
+    "read_new_rows",
     "roles_in_brief",
     "split_alerts",
     "store_data",

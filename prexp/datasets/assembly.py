@@ -1,4 +1,4 @@
-"""Makes a Dataset from a sheet and its test sheet, and inputs from new data."""
+"""Makes a Dataset from a sheet and its test sheet."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,10 +13,12 @@ from prexp.datasets import naming, raw, structures, targets
 from prexp.datasets.encoding import Placed, joined_inputs, located, table_inputs, with_role
 from prexp.datasets.giveaways import giveaway_alerts
 from prexp.datasets.roles import describe_columns, with_all_text
-from prexp.datasets.sheet import STRUCTURE, Sheet, Words
+from prexp.datasets.sheet import Sheet, Words
+from prexp.datasets.side_columns import SideColumns, Wanted, amounts_of, as_written
 from prexp.datasets.subjects import subjects_of
 
 TestReader = Callable[[Sequence[Column]], Sheet]
+_NEEDED = ("channel", "sequence id", "time", "target", "group")  # in a test file, besides the inputs
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|average|mean|合计|总计|平均)[:：]?")
 
 
@@ -25,25 +27,33 @@ def assemble(
     sheet: Sheet,
     config: schema.TableData,
     kind: TargetKind,
+    wanted: Wanted,
     read_test: TestReader | None = None,
     as_frame: bool = False,
 ) -> Dataset:
     """`as_frame`: the inputs also hold the table as a DataFrame."""
-    sheet, positions = _with_targets(sheet, config, kind)
-    columns = _columns_of(sheet, config, positions)
+    sheet, positions = _with_targets(sheet, config, kind, wanted)
+    side = SideColumns.of(sheet, config, wanted, positions)
+    columns = side.with_cost_names(sheet, _columns_of(sheet, config, positions, side))
     if as_frame:
         columns = with_all_text(columns)
     placed = [(sheet, {name: position for position, name in enumerate(sheet.names)})]
+    beside = [
+        column.name
+        for position, column in enumerate(columns)
+        if position in side.positions or column.role == "weight"
+    ]
     if read_test:
         own = columns[: len(sheet.names)]
         needed = [
-            column
-            for column in own
-            if column.is_input or column.role in (*naming.LONG_TABLE, "target", "group")
+            column for column in own if column.is_input or column.role in _NEEDED or column.name in beside
         ]
         placed.append(located(read_test(columns), own, needed))
     if config.sequence:
-        placed = [(structures.gathered(part, columns, places), places) for part, places in placed]
+        placed = [
+            (structures.gathered(part, columns, places, [places[name] for name in beside]), places)
+            for part, places in placed
+        ]
     first = placed[0][0]
     if as_frame:
         raw.check_is_table(first)
@@ -54,7 +64,9 @@ def assemble(
     groups = [
         targets.groups_of(_sources(placed, column.name), config) for column in with_role(columns, "group")
     ]
-    inputs = joined_inputs([_inputs(part, columns, places, sheet.image_shape) for part, places in placed])
+    inputs = joined_inputs(
+        [sheet_inputs(part, columns, places, sheet.image_shape) for part, places in placed]
+    )
     dataset = Dataset(
         name,
         raw.with_frame(inputs, placed, columns),
@@ -70,17 +82,20 @@ def assemble(
         ),
         subjects=subjects_of(placed, columns, config),
     )
+    named = [sheet.names[position] for position in (*side.subgroups, *side.parts.values())]
+    dataset = side.added_to(dataset, placed, as_written(placed, named))
     if kind != "reference" and (unlabelled := int((~dataset.labelled).sum())):
         dataset = replace(dataset, notes=(*dataset.notes, f"{counted(unlabelled, 'row')} without a target."))
     return replace(dataset, alerts=tuple(giveaway_alerts(dataset, config.drop)))
 
 
-def _columns_of(sheet: Sheet, config: schema.TableData, target_positions: Sequence[int]) -> list[Column]:
-    for key, needs in (("group_pattern", "group"), ("time", "sequence")):
-        if getattr(config, key) and not getattr(config, needs):
-            raise UsageError(f"dataset.{key} needs a column in dataset.{needs}.")
+def _columns_of(
+    sheet: Sheet, config: schema.TableData, target_positions: Sequence[int], side: SideColumns
+) -> list[Column]:
+    if config.group_pattern and not config.group:
+        raise UsageError("dataset.group_pattern needs a column in dataset.group.")
     _refuse_total_row(sheet)
-    assigned = naming.assigned_roles(sheet, config, target_positions)
+    assigned = side.with_roles(naming.assigned_roles(sheet, config, target_positions))
     columns = describe_columns(sheet, config, assigned)
     if sheet.structures is not None:
         if config.sequence:
@@ -100,10 +115,16 @@ def _refuse_total_row(sheet: Sheet) -> None:
             )
 
 
-def _with_targets(sheet: Sheet, config: schema.TableData, kind: TargetKind) -> tuple[Sheet, list[int]]:
+def _with_targets(
+    sheet: Sheet, config: schema.TableData, kind: TargetKind, wanted: Wanted
+) -> tuple[Sheet, list[int]]:
     positions = naming.target_positions(sheet, config)
     if kind == "reference":
-        if config.target is None and sheet.targets is None and not _has_classes(sheet, positions[0], config):
+        if (
+            config.target is None
+            and sheet.targets is None
+            and not _has_classes(sheet, positions[0], config, wanted)
+        ):
             note = f"The last column, '{sheet.names[-1]}', holds no classes, so it is no target."
             return sheet.noted(note), []
     elif not positions:
@@ -120,8 +141,9 @@ def _with_targets(sheet: Sheet, config: schema.TableData, kind: TargetKind) -> t
     return sheet, positions
 
 
-def _has_classes(sheet: Sheet, position: int, config: schema.TableData) -> bool:
+def _has_classes(sheet: Sheet, position: int, config: schema.TableData, wanted: Wanted) -> bool:
     named = [name for key, names in naming.named_columns(config).items() for name in names]
+    named += wanted.parts
     if any(position in naming.matches(name, sheet.names) for name in named) or len(sheet.names) == 1:
         return False
     return bool(_targets([[(sheet, position)]], sheet.rows, config, "reference").classes)
@@ -153,6 +175,13 @@ def _targets(
         raise
 
 
+def sheet_inputs(
+    sheet: Sheet, columns: Sequence[Column], places: dict[str, int], image_shape: tuple[int, ...] | None
+) -> Inputs:
+    """What a learner may look at, and the amounts that costs name."""
+    return replace(_inputs(sheet, columns, places, image_shape), amounts=amounts_of(sheet, columns, places))
+
+
 def _inputs(
     sheet: Sheet, columns: Sequence[Column], places: dict[str, int], image_shape: tuple[int, ...] | None
 ) -> Inputs:
@@ -166,18 +195,3 @@ def _inputs(
     inputs = table_inputs(sheet, columns, places)
     is_whole = image_shape and inputs.numbers.shape[1] == np.prod(image_shape)
     return replace(inputs, image_shape=tuple(image_shape)) if image_shape and is_whole else inputs
-
-
-def new_inputs(sheet: Sheet, columns: Sequence[Column], image_shape: tuple[int, ...] | None) -> Inputs:
-    """Inputs as a trained model's description calls for them. The target may be absent."""
-    places: dict[str, int] = {}
-    tabular = [column for column in columns if column.role not in structures.KINDS]
-    if len(tabular) == len(columns):
-        sheet, places = located(sheet, columns, [column for column in columns if column.is_input])
-    elif STRUCTURE in sheet.names:
-        items = structures.from_json(sheet.words(sheet.names.index(STRUCTURE)), sheet.source)
-        sheet = replace(sheet, structures=items)
-    elif sheet.structures is None and (needed := with_role(columns, *naming.LONG_TABLE)):
-        sheet, places = located(sheet, tabular, needed)
-        sheet = structures.gathered(sheet, needed, places)
-    return raw.with_frame(_inputs(sheet, columns, places, image_shape), [(sheet, places)], columns)

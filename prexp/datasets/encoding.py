@@ -41,12 +41,16 @@ def located(sheet: Sheet, columns: Sequence[Column], needed: Sequence[Column]) -
         }
     if not sheet.named or ("0" in names and not places.keys() & set(names)):
         places = _by_order(sheet, columns)
-    if missing := [f"'{column.name}'" for column in needed if column.name not in places]:
+    if missing := [_with_its_use(column) for column in needed if column.name not in places]:
         raise UsageError(
             f"{sheet.source} lacks {counted(len(missing), 'column')} of the training data: "
             f"{listing(missing)}. It has: {listing(sheet.names, 24)}. Add or rename what is missing."
         )
     return sheet, places
+
+
+def _with_its_use(column: Column) -> str:
+    return f"'{column.name}' (which cost.matrix names)" if column.cost_names else f"'{column.name}'"
 
 
 def _by_order(sheet: Sheet, columns: Sequence[Column]) -> dict[str, int]:
@@ -157,4 +161,5 @@ def joined_inputs(parts: Sequence[Inputs]) -> Inputs:
         categories=np.concatenate([part.categories for part in parts]),
         texts=np.concatenate([part.texts for part in parts]),
         structures=np.concatenate(structures) if structures else None,
+        amounts={name: np.concatenate([part.amounts[name] for part in parts]) for name in parts[0].amounts},
     )

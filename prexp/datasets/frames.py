@@ -8,8 +8,8 @@ import numpy as np
 
 from prexp.core.dataset import Column, Inputs
 from prexp.datasets import spelling, structures
-from prexp.datasets.assembly import new_inputs
 from prexp.datasets.encoding import with_role
+from prexp.datasets.new_rows import new_inputs
 from prexp.datasets.sheet import STRUCTURE
 
 if TYPE_CHECKING:
@@ -30,7 +30,23 @@ def inputs_from_frame(
 
 
 def frame_from_inputs(inputs: Inputs, columns: tuple[Column, ...]) -> "DataFrame":
-    """A raw pipeline's frame; otherwise the input columns, with numbers as floats and all else as text."""
+    """The input columns, with any amounts and groups. `inputs_from_frame` reads it back."""
+    frame = _input_columns(inputs, columns)
+    beside = {
+        column.name: inputs.amounts[column.cost_names[0]]
+        for column in columns
+        if column.cost_names and column.name not in frame
+    }
+    if inputs.groups is not None:
+        beside |= {column.name: inputs.groups.astype(str) for column in with_role(columns, "group")}
+    if not beside:
+        return frame
+    frame = frame.assign(**beside)
+    return frame[[column.name for column in columns if column.name in frame]]
+
+
+def _input_columns(inputs: Inputs, columns: tuple[Column, ...]) -> "DataFrame":
+    """A raw pipeline's frame; otherwise with numbers as floats, and all else as text."""
     import pandas as pd
 
     from prexp.core.matrices import dense

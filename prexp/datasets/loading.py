@@ -8,23 +8,33 @@ from pathlib import Path
 
 from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Inputs, TargetKind
+from prexp.core.schema.sources import RowKeys
 from prexp.datasets import builtin, gaussians, naming, readers, synthetic
-from prexp.datasets.assembly import assemble, new_inputs
+from prexp.datasets.assembly import assemble
 from prexp.datasets.given import returned_sheet
+from prexp.datasets.new_rows import NewRows, new_inputs, new_rows
 from prexp.datasets.readers.openml import read_openml
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet
+from prexp.datasets.side_columns import Wanted
+
+_NO_MORE = Wanted()
 
 
 def load(
-    config: schema.DataConfig, kind: TargetKind, raw: bool = False, loader: Callable[[], object] | None = None
+    config: schema.DataConfig,
+    kind: TargetKind,
+    raw: bool = False,
+    loader: Callable[[], object] | None = None,
+    wanted: Wanted = _NO_MORE,
 ) -> Dataset:
     """The data that a config describes.
 
     `raw`: the inputs also hold the table as a DataFrame, with the text that is otherwise left out.
     `loader`: the function that dataset._target_ names, with its arguments bound.
+    `wanted`: the columns that costs and splitters name.
     """
-    dataset = dataset_of(sheet_of(config, loader), config, kind, raw)
+    dataset = dataset_of(sheet_of(config, loader), config, kind, raw, wanted)
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()  # or it keeps as much again as the data
     return dataset
@@ -49,13 +59,17 @@ def sheet_of(config: schema.DataConfig, loader: Callable[[], object] | None = No
 
 def table_keys(config: schema.DataConfig) -> schema.TableData:
     """The keys that name columns. A source without them has their defaults."""
-    return config if isinstance(config, schema.TableData) else schema.TableData()
+    if isinstance(config, schema.TableData):
+        return config
+    return schema.TableData(**config.model_dump(include=set(RowKeys.model_fields)))
 
 
-def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind, raw: bool = False) -> Dataset:
+def dataset_of(
+    sheet: Sheet, config: schema.DataConfig, kind: TargetKind, raw: bool = False, wanted: Wanted = _NO_MORE
+) -> Dataset:
     """A sheet with its roles, and with the rows of the test file if there is one."""
     if not isinstance(config, schema.FileData):
-        dataset = assemble(config.name or sheet.source, sheet, table_keys(config), kind, as_frame=raw)
+        dataset = assemble(config.name or sheet.source, sheet, table_keys(config), kind, wanted, as_frame=raw)
         if isinstance(config, schema.GaussianData):
             # Classes that the user has set far apart are no leak.
             return replace(dataset, alerts=(), true_posteriors=gaussians.Mixture.of(config).true_posteriors)
@@ -66,7 +80,7 @@ def dataset_of(sheet: Sheet, config: schema.DataConfig, kind: TargetKind, raw: b
         return readers.read(request)
 
     name = config.name or _stem(sheet.source)
-    return assemble(name, sheet, config, kind, None if config.test_path is None else read_test, raw)
+    return assemble(name, sheet, config, kind, wanted, None if config.test_path is None else read_test, raw)
 
 
 def _stem(file_name: str) -> str:
@@ -85,10 +99,22 @@ def read_inputs(
     path: str, config: schema.DataConfig, columns: tuple[Column, ...], image_shape: tuple[int, ...] | None
 ) -> Inputs:
     """New data, read by the description of a model's training data. Every row is kept, in its order."""
+    return new_inputs(_new_sheet(path, config, columns, image_shape), columns, image_shape)
+
+
+def read_new_rows(path: str, config: schema.DataConfig, dataset: Dataset, keep: Sequence[str]) -> NewRows:
+    """As `read_inputs`, with the columns that identify the rows and those that `keep` names."""
+    columns, image_shape = dataset.columns, dataset.inputs.image_shape
+    return new_rows(_new_sheet(path, config, columns, image_shape), columns, image_shape, keep)
+
+
+def _new_sheet(
+    path: str, config: schema.DataConfig, columns: tuple[Column, ...], image_shape: tuple[int, ...] | None
+) -> Sheet:
     keys = {}
     if isinstance(config, schema.FileData) and Path(config.path).suffix.lower() == Path(path).suffix.lower():
         # A title or a sheet's name belongs to one file, and to skip by it could lose rows.
         keys = config.model_dump(include={"header", "encoding", "decimal", "delimiter"})
     options = schema.FileData(source="file", path=path, **keys)
     request = Request(options, path, "The file to predict", columns, image_shape, keeps_blank_rows=True)
-    return new_inputs(readers.read(request), columns, image_shape)
+    return readers.read(request)

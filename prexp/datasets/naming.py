@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, suggestion
+from prexp.core.labels import as_number, sorted_labels
 from prexp.datasets.sheet import Sheet, cell_text
 
 RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
-LONG_TABLE = ("channel", "sequence id", "time")
 _POSITION = re.compile(r"-?\d+")
 _ROLES = {"drop": "dropped", "sequence": "sequence id"}
 # The keys that may also name a column to which the first key gives its role.
@@ -17,7 +17,8 @@ _COMPATIBLE = {
     "target": ("roles.category", "roles.number"),
     "group": ("drop", "roles.identifier", "roles.category", "roles.number"),
     "drop": ("roles.identifier", "roles.category", "roles.number", "roles.date"),
-    "time": ("roles.date",),
+    "time": ("drop", "roles.date", "roles.number"),
+    "weight": ("drop", "roles.number"),
 }
 
 
@@ -43,6 +44,7 @@ def matches(given: str, names: Sequence[str]) -> list[int]:
 
 
 def find(given: str, sheet: Sheet, key: str) -> list[int]:
+    """The columns that match. `key` begins the message if none does."""
     if found := matches(given, sheet.names):
         return found
     positions = f"Give a position from 0 to {len(sheet.names) - 1}"
@@ -52,15 +54,41 @@ def find(given: str, sheet: Sheet, key: str) -> list[int]:
         cure = suggestion(given, sheet.names)
     else:
         cure = f"It was read as having no header. {positions}, or set dataset.header=true."
-    raise UsageError(f"dataset.{key}: {sheet.source} has no column '{given}'. {cure}")
+    raise UsageError(f"{key}: {sheet.source} has no column '{given}'. {cure}")
+
+
+def only_one(positions: Sequence[int], key: str) -> int:
+    """Refuses a range where a key takes one column."""
+    if len(positions) > 1:
+        raise UsageError(f"{key} names {len(positions):,} columns. Name one.")
+    return positions[0]
+
+
+def long_table(columns: Sequence[Column]) -> list[Column]:
+    """The columns that make the sequences of a long table. Other data has none."""
+    if not any(column.role == "sequence id" for column in columns):
+        return []
+    return [column for column in columns if column.role in ("channel", "sequence id", "time")]
+
+
+def in_natural_order(names: Sequence[str]) -> list[str]:
+    """Numbers by their value, and 'site 2' before 'site 10'."""
+    if all(as_number(name) is not None for name in names):
+        return list(sorted_labels(names))
+
+    def padded(name: str) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+
+    return sorted(sorted(names), key=padded)
 
 
 def in_order(columns: Sequence[Column], count: int) -> Sequence[Column]:
     """Which of the training data's columns a file has, going by their number alone. Empty if none fits."""
+    steps = long_table(columns)
     layouts = (
         columns,
         [column for column in columns if column.role != "target"],
-        [column for column in columns if column.is_input or column.role in LONG_TABLE],
+        [column for column in columns if column.is_input or column.cost_names or column in steps],
     )
     return next((layout for layout in layouts if len(layout) == count), ())
 
@@ -68,11 +96,11 @@ def in_order(columns: Sequence[Column], count: int) -> Sequence[Column]:
 def named_columns(config: schema.TableData) -> dict[str, list[str]]:
     """What each key of the config names."""
     keys = {}
-    for key in ("target", "group", "sequence", "time"):
+    for key in ("target", "group", "sequence", "time", "weight"):
         given = getattr(config, key)
         keys[key] = [given] if isinstance(given, str) else given or []
     roles = {f"roles.{role}": names for role, names in config.roles}
-    return keys | {"drop": config.drop, "text": config.text} | roles
+    return keys | {"drop": config.drop, "text": config.text, "subgroups": config.subgroups} | roles
 
 
 def verbatim(config: schema.TableData, names: Sequence[str]) -> set[int]:
@@ -91,7 +119,7 @@ def target_positions(sheet: Sheet, config: schema.TableData) -> list[int]:
         return [len(sheet.names) - 1] if sheet.targets is None else list(sheet.targets)
     if given == ["none"] and not matches("none", sheet.names):
         return []
-    positions = [position for name in given for position in find(name, sheet, "target")]
+    positions = [position for name in given for position in find(name, sheet, "dataset.target")]
     if len(set(positions)) < len(positions):
         raise UsageError("dataset.target names a column twice. Name each once.")
     return positions
@@ -101,9 +129,12 @@ def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int
     """The role of each column that the config names."""
     keys = dict.fromkeys(targets, "target")
     for key, names in named_columns(config).items():
-        if key == "target":
+        if key in ("target", "subgroups"):
             continue
-        for position in (found for name in names for found in find(name, sheet, key)):
+        positions = [found for name in names for found in find(name, sheet, f"dataset.{key}")]
+        if positions and key in ("time", "weight"):
+            only_one(positions, f"dataset.{key}")
+        for position in positions:
             first = keys.setdefault(position, key)
             if first != key and key not in _COMPATIBLE.get(first, ()):
                 by_default = first == "target" and not config.target

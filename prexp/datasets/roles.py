@@ -11,6 +11,7 @@ from prexp.core.labels import sorted_labels
 from prexp.datasets import identifiers, spelling, values
 from prexp.datasets.identifiers import Evidence, Finding
 from prexp.datasets.sheet import Cells, Sheet, Words, as_words
+from prexp.datasets.times import time_column
 
 SPARSE = "sparse"
 FREE_TEXT = "free text"
@@ -79,10 +80,12 @@ def _described(
     """The column by the type of its values; and those values, if they could name rows or subjects."""
     if column.role == "time":
         described, _ = _described(sheet, position, replace(column, role=""), config)
-        return replace(described, role="time"), None
+        return time_column(sheet, position, described, config), None
     if column.role in ("identifier", "dropped"):
         cells = sheet.cells(position)
         return column, _filled(cells, column) if isinstance(cells, Words) else cells
+    if column.role == "group":
+        return replace(column, style=config.group_pattern or ""), None
     if column.role and not column.is_input:
         return column, None
     cells = sheet.cells(position)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prexp.core import limits
+from prexp.core.dataset import Levels
 from prexp.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -79,6 +80,10 @@ class Words:
     def spread(self, values: Sequence[object] | np.ndarray, dtype: "DTypeLike") -> np.ndarray:
         """A value for each row, from a value for each level."""
         return np.array(values, dtype)[self.codes]
+
+    def as_levels(self) -> Levels:
+        """The same, as the rest of prexp holds it."""
+        return Levels(self.codes, tuple(self.levels))
 
     @property
     def counts(self) -> np.ndarray:
@@ -156,6 +161,8 @@ class Sheet:
     structures: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
     notes: tuple[str, ...] = ()
+    # Of the given columns, the text of those that were read as numbers, where the source still has it.
+    spelt: Callable[[Sequence[int]], dict[int, Words]] | None = None
 
     @classmethod
     def of_matrix(
@@ -214,6 +221,11 @@ class Sheet:
 
     def words(self, position: int) -> Words:
         return as_words(self.cells(position))
+
+    def written(self, positions: Sequence[int]) -> dict[int, Words]:
+        """Columns as the user wrote them: 007 stays 007. A file may be read again for it."""
+        exact = self.spelt(positions) if self.spelt else {}
+        return {position: exact.get(position) or self.words(position) for position in positions}
 
     def where(self, position: int, row: int | None = None) -> str:
         """A column or a cell, as messages name it."""

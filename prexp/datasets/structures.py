@@ -11,6 +11,7 @@ from prexp.core.errors import UsageError, counted, listing
 from prexp.datasets import values
 from prexp.datasets.encoding import number_matrix, with_role
 from prexp.datasets.sheet import STRUCTURE, Sheet, Words, held, numbered
+from prexp.datasets.times import times_of
 
 KINDS = ("sequence", "graph")
 
@@ -85,8 +86,13 @@ def long_table_columns(sheet: Sheet, columns: list[Column]) -> list[Column]:
     return [replace(column, role="channel") if column.is_input else column for column in columns]
 
 
-def gathered(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) -> Sheet:
-    """A long table as a row for each sequence, in the order in which they first appear."""
+def gathered(
+    sheet: Sheet, columns: Sequence[Column], places: dict[str, int], constant: Iterable[int]
+) -> Sheet:
+    """A long table as a row for each sequence, in the order in which they first appear.
+
+    `constant`: the positions of the columns to keep, which must have one value for each sequence.
+    """
     position = places[with_role(columns, "sequence id")[0].name]
     ids = sheet.words(position)
     if "" in ids.levels:
@@ -95,14 +101,14 @@ def gathered(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) ->
             f"{sheet.where(position, row)}: the sequence's id is empty. Fill it in on every row."
         )
     starts = np.unique(ids.codes, return_index=True)[1]
-    times = [_times(sheet, places[column.name], column) for column in with_role(columns, "time")]
+    times = [times_of(sheet, places[column.name], column) for column in with_role(columns, "time")]
     order = np.lexsort([*times, starts[ids.codes]])
     members = np.split(order, np.flatnonzero(np.diff(ids.codes[order])) + 1)
     steps = number_matrix(sheet, with_role(columns, "channel"), places)
     sequences = []
     for rows in members:
         try:
-            if any((np.diff(time[rows]) == 0).any() for time in times):
+            if any((time[rows][1:] == time[rows][:-1]).any() for time in times):
                 raise ValueError("two of its rows have the same dataset.time")
             sequences.append(completed(steps[rows]))
         except ValueError as error:
@@ -110,34 +116,29 @@ def gathered(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]) ->
                 f"{sheet.source}, sequence '{ids.levels[ids.codes[rows[0]]]}': {error}."
             ) from error
     kept = {position: held(ids.take(np.sort(starts)))}
+    subjects = [places[column.name] for column in columns if column.subjects and column.name in places]
+    for place, words in sheet.written(subjects).items():
+        kept[place] = held(words.take(np.sort(starts)))
     for column in with_role(columns, "target", "group"):
         if column.name in places:
-            kept[places[column.name]] = held(_constant(sheet, places[column.name], ids, starts))
-    for column in columns:
-        if column.subjects and column.name in places:
-            kept[places[column.name]] = held(sheet.words(places[column.name]).take(np.sort(starts)))
+            place = places[column.name]
+            kept[place] = held(_constant(sheet, place, sheet.words(place), ids, starts))
+    for place, words in sheet.written(list(constant)).items():
+        kept[place] = held(_constant(sheet, place, words, ids, starts))
     note = f"{counted(sheet.rows, 'row')} make {counted(len(members), 'sequence')}."
     if gaps := int(np.isnan(steps).sum()):
         note += f" {counted(gaps, 'gap')} interpolated, or cut from the end."
-    return replace(sheet.noted(note), rows=len(members), columns=kept, structures=object_array(sequences))
-
-
-def _times(sheet: Sheet, position: int, column: Column) -> np.ndarray:
-    times = values.numbers(
-        sheet, position, replace(column, role="date") if column.style not in ",." else column
+    return replace(
+        sheet.noted(note), rows=len(members), columns=kept, structures=object_array(sequences), spelt=None
     )
-    if np.isnan(times).any():
-        raise UsageError(f"{sheet.where(position, int(np.isnan(times).argmax()) + 1)}: the time is empty.")
-    return times
 
 
-def _constant(sheet: Sheet, position: int, ids: Words, starts: np.ndarray) -> Words:
-    words = sheet.words(position)
+def _constant(sheet: Sheet, position: int, words: Words, ids: Words, starts: np.ndarray) -> Words:
     changed = words.codes != words.codes[starts[ids.codes]]
     if changed.any():
         row = int(changed.argmax())
         raise UsageError(
             f"{sheet.where(position, row + 1)}: the value changes within the sequence "
-            f"'{ids.levels[ids.codes[row]]}'. Check dataset.sequence, dataset.target and dataset.group."
+            f"'{ids.levels[ids.codes[row]]}'. Give each sequence one value, or check dataset.sequence."
         )
     return words.take(np.sort(starts))

@@ -35,9 +35,7 @@ def numbers(sheet: Sheet, position: int, column: Column) -> np.ndarray:
     elif column.role == "date":
         values = _checked(sheet, position, cells, column, spelling.all_days(cells.levels, column.style))
     else:
-        mark = _settled_mark(sheet, position, cells, column)
-        parsed = np.array([spelling.number(level, mark) for level in cells.levels])
-        values = _checked(sheet, position, cells, column, parsed)
+        values = _checked(sheet, position, cells, column, _level_numbers(sheet, position, cells, column))
     values = without_gap_numbers(values, column.gap_words)
     if np.isinf(values).any():
         raise UsageError(
@@ -45,6 +43,16 @@ def numbers(sheet: Sheet, position: int, column: Column) -> np.ndarray:
             "Correct it, or make it a gap with dataset.gaps=[inf]."
         )
     return values
+
+
+def as_numbers(sheet: Sheet, position: int, words: Words, column: Column) -> np.ndarray:
+    """A number for each row, with NaN for whatever is none."""
+    return words.spread(_level_numbers(sheet, position, words, column), float)
+
+
+def _level_numbers(sheet: Sheet, position: int, words: Words, column: Column) -> np.ndarray:
+    mark = _settled_mark(sheet, position, words, column)
+    return np.array([spelling.number(level, mark) for level in words.levels])
 
 
 def without_gap_numbers(values: np.ndarray, gap_words: Collection[str]) -> np.ndarray:

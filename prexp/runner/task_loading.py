@@ -25,10 +25,15 @@ class TaskLoader:
         key = (source.model_dump_json(), task_type.name, raw)
         if key not in self._tasks:
             loader = self._loader(source) if isinstance(source, schema.LoaderData) else None
-            self._tasks[key] = task_type(
-                datasets.load(source, task_type.target_kind, raw, loader), self._memo
-            )
+            wanted = datasets.Wanted(self._cost_columns(source))
+            dataset = datasets.load(source, task_type.target_kind, raw, loader, wanted)
+            self._tasks[key] = task_type(dataset, self._memo)
         return self._tasks[key]
+
+    def _cost_columns(self, source: schema.DataConfig) -> tuple[str, ...]:
+        """Of all the jobs on this data, so that a sweep over costs shares its fits."""
+        names = [name for one in self._configs for name in one.cost.columns if one.dataset == source]
+        return tuple(dict.fromkeys(names))
 
     def _loader(self, config: schema.LoaderData) -> Callable[[], object]:
         function, key = self._builder.function(config.part, "dataset"), canonical(config.part)

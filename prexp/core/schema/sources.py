@@ -24,11 +24,32 @@ class BuiltinData(Section):
     name: Literal["iris", "wine", "digits", "breast_cancer", "diabetes"]
 
 
-class SyntheticData(Section):
+class RowKeys(Section):
+    """The keys that name columns which say something about the rows."""
+
+    group: Text | None = None
+    time: Text | None = None
+    weight: Text | None = None
+    subgroups: Names = []
+    drop: Names = []
+
+
+class SyntheticData(RowKeys):
     """A small data set that is drawn with a seed."""
 
     source: Literal["synthetic"]
-    name: Literal["sine", "tags", "sentences", "shapes", "strings", "sequences", "trees", "graphs"]
+    name: Literal[
+        "sine",
+        "tags",
+        "sentences",
+        "shapes",
+        "strings",
+        "sequences",
+        "trees",
+        "graphs",
+        "payments",
+        "patients",
+    ]
     rows: Annotated[int, Field(ge=4, le=1_000_000)] = 200
     seed: Seed = 0
 
@@ -54,14 +75,12 @@ class Roles(Section):
     identifier: Names = []
 
 
-class TableData(Section):
+class TableData(RowKeys):
     """The keys that say what a table's columns are, whatever its source."""
 
     name: Text | None = None
     target: list[Text] | Text | None = None
-    group: Text | None = None
     group_pattern: Text | None = None
-    drop: Names = []
     text: Names = []
     roles: Roles = Field(default_factory=Roles)
     gaps: Names = []
@@ -69,7 +88,6 @@ class TableData(Section):
     date_format: Text | None = None
     merge_labels: bool | None = None
     sequence: Text | None = None
-    time: Text | None = None
 
 
 FileFormat = Literal[

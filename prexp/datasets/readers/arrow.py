@@ -3,7 +3,7 @@
 Buffers are read directly, since pyarrow's own conversions import pandas, which slows every start.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -78,13 +78,19 @@ def blank_rows(table: pa.Table) -> np.ndarray:
 
 
 def table_sheet(
-    table: pa.Table, source: str, verbatim: set[int] | None = None, drops_blank_rows: bool = False
+    table: pa.Table,
+    source: str,
+    verbatim: set[int] | None = None,
+    drops_blank_rows: bool = False,
+    as_text: Callable[[list[int]], pa.Table] | None = None,
 ) -> Sheet:
-    """`verbatim`: the columns whose integers are kept as text."""
+    """`verbatim`: the columns whose integers are kept as text. `as_text` reads some columns again as text."""
     notes: tuple[str, ...] = ()
+    is_filled = None
     if drops_blank_rows and (blank := blank_rows(table)).any():
         kept = pa.py_buffer(np.packbits(~blank, bitorder="little"))
-        table = table.filter(pa.Array.from_buffers(pa.bool_(), len(blank), [None, kept]))
+        is_filled = pa.Array.from_buffers(pa.bool_(), len(blank), [None, kept])
+        table = table.filter(is_filled)
         notes = (f"{counted(int(blank.sum()), 'blank row')} dropped.",)
     columns = {
         position: _fetch(column, position in (verbatim or ()))
@@ -95,9 +101,19 @@ def table_sheet(
         for position, kind in enumerate(table.schema.types)
         if pa.types.is_dictionary(kind)
     }
-    return Sheet(
-        source, distinct_names(table.column_names), len(table), columns, declared=declared, notes=notes
-    )
+
+    def spelt(positions: Sequence[int]) -> dict[int, Words]:
+        numeric = [position for position in dict.fromkeys(positions) if _is_numeric(table[position])]
+        if not as_text or not numeric:
+            exact = [position for position in numeric if not pa.types.is_floating(table[position].type)]
+            return {position: _words(table[position]) for position in exact}
+        texts = as_text(numeric)
+        if is_filled is not None:
+            texts = texts.filter(is_filled)
+        return dict(zip(numeric, map(_words, texts.columns), strict=True))
+
+    names = distinct_names(table.column_names)
+    return Sheet(source, names, len(table), columns, declared=declared, notes=notes, spelt=spelt)
 
 
 def native_stream(request: Request) -> pa.NativeFile:

@@ -11,7 +11,7 @@ from prexp.core.errors import counted
 from prexp.datasets import spelling
 from prexp.datasets.readers.arrow import blank_rows, table_sheet
 from prexp.datasets.readers.dialect import Dialect, find_dialect
-from prexp.datasets.readers.layout import Layout, Row, find_layout
+from prexp.datasets.readers.layout import Row, find_layout
 from prexp.datasets.readers.parsing import Parser
 from prexp.datasets.readers.request import HEAD_BYTES, Request
 from prexp.datasets.sheet import Sheet
@@ -47,8 +47,7 @@ def read_csv(request: Request) -> Sheet:
         and (place not in verbatim or (not is_whole and _is_measured(samples[position], mark or ".")))
     }
     skipped_lines = ends[layout.start - 1] if layout.start else 0
-    table = Parser(request, dialect, layout, lines, skipped_lines, mark or ".").table(numeric)
-    sheet = _sheet(table, layout, kept, request, dialect)
+    sheet = _sheet(Parser(request, dialect, layout, lines, skipped_lines, mark or "."), numeric, kept)
     return replace(sheet, decimal=mark).noted(*_notes(request, dialect, lines, mark))
 
 
@@ -79,17 +78,23 @@ def _first_rows(dialect: Dialect, lines: list[str], skip: int) -> tuple[list[Row
     return rows, ends
 
 
-def _sheet(table: pa.Table, layout: Layout, kept: list[int], request: Request, dialect: Dialect) -> Sheet:
+def _sheet(parser: Parser, numeric: set[int], kept: list[int]) -> Sheet:
+    table = parser.table(numeric)
+    layout, request = parser.layout, parser.request
     margins = set(range(layout.width)) - set(kept)
     kept = sorted(
         {*kept, *(position for position in margins if not blank_rows(table.select([position])).all())}
     )
     table = table.select(kept).rename_columns(layout.names(kept))
     notes = list(layout.notes)
-    texts = [column for column in table.columns if dialect.quoted and pa.types.is_string(column.type)]
+    texts = [column for column in table.columns if parser.dialect.quoted and pa.types.is_string(column.type)]
     if broken := sum(compute.sum(compute.match_substring(column, "\n")).as_py() or 0 for column in texts):
         notes.append(f"{counted(broken, 'quoted cell')} with line breaks.")
-    sheet = table_sheet(table, request.name, drops_blank_rows=not request.keeps_blank_rows)
+
+    def as_text(places: list[int]) -> pa.Table:
+        return parser.table(set(), only=[kept[place] for place in places])
+
+    sheet = table_sheet(table, request.name, drops_blank_rows=not request.keeps_blank_rows, as_text=as_text)
     return replace(sheet, named=layout.header is not None, notes=(*notes, *sheet.notes))
 
 

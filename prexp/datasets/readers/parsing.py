@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -29,8 +29,8 @@ class Parser:
     skipped_lines: int
     mark: str
 
-    def table(self, numeric: set[int]) -> pa.Table:
-        """`numeric`: the columns to parse as numbers. The others stay text."""
+    def table(self, numeric: set[int], only: Sequence[int] = ()) -> pa.Table:
+        """`numeric`: the columns to parse as numbers. The others stay text. `only` leaves out the rest."""
         names = numbered(self.layout.width)
         texts = {name: pa.string() for position, name in enumerate(names) if position not in numeric}
         delimiter = self.dialect.delimiter
@@ -39,10 +39,10 @@ class Parser:
         ):
             try:
                 with self._utf8() as stream:
-                    return self._parsed(stream, dict.fromkeys(names, pa.float64()) | texts, direct=True)
+                    return self._parsed(stream, dict.fromkeys(names, pa.float64()) | texts, only, direct=True)
             except pa.ArrowInvalid:  # a stray word or an irregular line, which the slower way can place
                 pass
-        return self._parsed(native_copy(self._tidied()), texts, direct=False)
+        return self._parsed(native_copy(self._tidied()), texts, only, direct=False)
 
     def _utf8(self) -> pa.NativeFile:
         if self.request.encoding == "utf-8":
@@ -79,7 +79,9 @@ class Parser:
             "or set dataset.delimiter or dataset.skip."
         )
 
-    def _parsed(self, stream: pa.NativeFile, types: dict[str, pa.DataType], direct: bool) -> pa.Table:
+    def _parsed(
+        self, stream: pa.NativeFile, types: dict[str, pa.DataType], only: Sequence[int], direct: bool
+    ) -> pa.Table:
         longest = max(map(len, self.lines))
         return arrow_csv.read_csv(
             stream,
@@ -95,6 +97,7 @@ class Parser:
             ),
             arrow_csv.ConvertOptions(
                 column_types=types,
+                include_columns=[str(position) for position in only],
                 null_values=[padding + word for word in spelling.NUMBER_GAP_WORDS for padding in ("", " ")],
                 true_values=[],
                 false_values=[],
