@@ -101,7 +101,7 @@ def _in_units_of(metric: str, record: JobRecord, mean_loss: float, other_loss: f
     """What the job's metric would be at another mean loss."""
     greater, value = metric in record.greater_is_better, record.metrics[metric] or 0.0
     lost = 1 - value if greater else value
-    power = _metric(record, metric).loss_power
+    power = 0.5 if metric == "rmse" else 1
     if power != 1:
         mean_loss, other_loss = mean_loss**power, max(other_loss, 0) ** power
     lost = other_loss * lost / mean_loss if mean_loss else other_loss

@@ -84,6 +84,7 @@ class JobRecord(Record):
     greater_is_better: list[str]
     metrics: dict[str, float | None] = {}  # None: undefined
     spreads: dict[str, float] = {}
+    intervals: dict[str, tuple[float, float]] = {}  # at 95%
     folds: dict[str, list[float | None]] = {}
     trivial: dict[str, float] = {}
     chosen: list[dict[str, Any]] = []  # by nested selection, in each split

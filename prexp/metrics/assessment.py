@@ -14,9 +14,12 @@ from prexp.core.prediction import Prediction, leads
 from prexp.decisions import AnyRule, Costs, Decisions
 from prexp.metrics import counts
 from prexp.metrics.curves import RankedScores, at_one_prior, has_every_class
+from prexp.metrics.influence import shares_of
+from prexp.metrics.measure import Measure, mean_of_rows
 
 T = TypeVar("T")
 REJECTED = "(rejected)"
+_MOST_MISTAKES_PRICED = 8
 
 
 @dataclass
@@ -45,7 +48,19 @@ class Assessment:
 
     @cached_property
     def weights(self) -> np.ndarray | None:
-        return None if self.dataset.weights is None else self.dataset.weights[self.prediction.rows]
+        return self.weights_of(self.prediction)
+
+    def weights_of(self, prediction: Prediction) -> np.ndarray | None:
+        return None if self.dataset.weights is None else self.dataset.weights[prediction.rows]
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each row's share of all the weight."""
+        return shares_of(self.weights, len(self.truth))
+
+    def mean(self, values: np.ndarray) -> Measure:
+        """The weighted mean over the rows."""
+        return mean_of_rows(values, self.prediction, self.weights)
 
     def once(self, compute: Callable[[Self], T]) -> T:
         if compute not in self._computed:
@@ -69,6 +84,15 @@ class DecisionAssessment(Assessment):
     def decisions(self) -> Decisions:
         return self.rule.decide(self.prediction)
 
+    @property
+    def final(self) -> np.ndarray:
+        """Each row's decision, or REJECT."""
+        return self.decisions.final
+
+    @property
+    def can_reject(self) -> bool:
+        return self.rule.can_reject
+
     @cached_property
     def members(self) -> np.ndarray:
         """For each column, whether each row belongs to it."""
@@ -82,14 +106,22 @@ class DecisionAssessment(Assessment):
     @cached_property
     def scores_key(self) -> str:
         """Jobs that differ only in costs have the same scores, and so the same curves."""
-        parts = (self.decisions.scores, self.truth, self.prediction.sizes, self.prediction.baselines)
+        parts = (
+            self.decisions.scores,
+            self.truth,
+            self.weights,
+            self.prediction.sizes,
+            self.prediction.baselines,
+        )
         return digest(*parts, self.prediction.kind, self.dataset.classes, self.positive)
 
     @cached_property
     def ranked(self) -> RankedScores:
         return self.memo.get(
             ("ranked", self.scores_key),
-            lambda: RankedScores.of(self.comparable_evidence, self.members, self.prediction.slices),
+            lambda: RankedScores.of(
+                self.comparable_evidence, self.members, self.prediction.slices, self.weights
+            ),
         )
 
     @cached_property
@@ -106,9 +138,18 @@ class DecisionAssessment(Assessment):
     def tallies(self) -> counts.Tallies:
         raise NotImplementedError
 
+    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
+        """What each row adds to the tallies, summed over the columns with a factor for each."""
+        raise NotImplementedError
+
     @cached_property
     def charges(self) -> np.ndarray:
         """What each row's decision costs."""
+        raise NotImplementedError
+
+    @cached_property
+    def worst_charges(self) -> np.ndarray:
+        """What each row would cost under its dearest mistake."""
         raise NotImplementedError
 
     @cached_property
@@ -132,7 +173,18 @@ class ClassAssessment(DecisionAssessment):
 
     @cached_property
     def tallies(self) -> counts.Tallies:
-        return counts.tally(self.truth, self.decisions.final, self.prediction)
+        return counts.tally(self.truth, self.final, self.prediction, self.weights)
+
+    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
+        return counts.of_each_row(self.truth, self.final, factors)
+
+    @cached_property
+    def worst_charges(self) -> np.ndarray:
+        classes, worst = len(self.dataset.classes), self.charges
+        for shift in range(1, min(classes, _MOST_MISTAKES_PRICED + 1)):
+            mistakes = (self.truth + shift) % classes
+            worst = np.maximum(worst, self.costs.charges(self.truth, mistakes, self.prediction, self.weights))
+        return worst
 
     @cached_property
     def charges(self) -> np.ndarray:
@@ -162,8 +214,19 @@ class LabelAssessment(DecisionAssessment):
 
     @cached_property
     def tallies(self) -> counts.Tallies:
-        columns = zip(self.truth.T, self.decisions.final.T, self._labels, strict=True)
-        return counts.Tallies.of_last_classes([counts.tally(*column) for column in columns])
+        columns = zip(self.truth.T, self.final.T, self._labels, strict=True)
+        return counts.Tallies.of_last_classes([counts.tally(*column, self.weights) for column in columns])
+
+    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
+        return counts.of_each_labelled_row(self.truth, self.final, factors)
+
+    @cached_property
+    def worst_charges(self) -> np.ndarray:
+        columns = zip(self.rule.all_costs, self.truth.T, strict=True)
+        mistakes = [
+            costs.charges(truth, 1 - truth, self.prediction, self.weights) for costs, truth in columns
+        ]
+        return np.maximum(np.mean(mistakes, axis=0), self.charges)
 
     @cached_property
     def label_charges(self) -> np.ndarray:

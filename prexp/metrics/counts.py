@@ -1,6 +1,6 @@
 """Metrics that come from counting decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,14 @@ import numpy as np
 from prexp.core.prediction import REJECT, Prediction
 from prexp.metrics.measure import Measure, Measures, defined_mean, pooled_and_folds, ratio
 
-RATES = ("precision", "recall", "specificity", "false_positive_rate", "f1")
+_FRACTIONS: dict[str, Callable[["Tallies"], tuple[np.ndarray, np.ndarray]]] = {
+    "precision": lambda counts: (counts.hits, counts.decided),
+    "recall": lambda counts: (counts.hits, counts.support),
+    "specificity": lambda counts: (counts.true_negatives, counts.others),
+    "false_positive_rate": lambda counts: (counts.decided - counts.hits, counts.others),
+    "f1": lambda counts: (2 * counts.hits, counts.decided + counts.support),
+}
+RATES = tuple(_FRACTIONS)
 
 
 @dataclass(frozen=True)
@@ -24,14 +31,12 @@ class Tallies:
     true_negatives: np.ndarray
     others: np.ndarray
 
+    def fraction(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
+        """The numerator and the denominator of one of RATES."""
+        return _FRACTIONS[rate](self)
+
     def rates(self) -> dict[str, np.ndarray]:
-        return {
-            "precision": ratio(self.hits, self.decided),
-            "recall": ratio(self.hits, self.support),
-            "specificity": ratio(self.true_negatives, self.others),
-            "false_positive_rate": ratio(self.decided - self.hits, self.others),
-            "f1": ratio(2 * self.hits, self.decided + self.support),
-        }
+        return {name: ratio(*self.fraction(name)) for name in RATES}
 
     def summed(self) -> "Tallies":
         return Tallies(*(counts.sum(axis=1) for counts in vars(self).values()))
@@ -43,12 +48,15 @@ class Tallies:
         return cls(*(np.column_stack([counts[:, -1] for counts in field]) for field in fields))
 
 
-def tally(truth: np.ndarray, decisions: np.ndarray, prediction: Prediction) -> Tallies:
+def tally(
+    truth: np.ndarray, decisions: np.ndarray, prediction: Prediction, weights: np.ndarray | None = None
+) -> Tallies:
     splits, classes = len(prediction.sizes), prediction.scores.shape[1]
 
     def count(codes: np.ndarray, chosen: np.ndarray | slice) -> np.ndarray:
         cells = (prediction.splits * classes + codes)[chosen]
-        counts = np.bincount(cells, minlength=splits * classes).reshape(splits, classes)
+        counted = None if weights is None else weights[chosen]
+        counts = np.bincount(cells, counted, splits * classes).reshape(splits, classes)
         return np.vstack([counts.sum(axis=0), counts])
 
     answered = decisions != REJECT
@@ -56,7 +64,26 @@ def tally(truth: np.ndarray, decisions: np.ndarray, prediction: Prediction) -> T
     decided, answered_support = count(decisions, answered), count(truth, answered)
     answered_others = answered_support.sum(axis=1, keepdims=True) - answered_support
     others = support.sum(axis=1, keepdims=True) - support
-    return Tallies(hits, decided, support, answered_others - (decided - hits), others)
+    # Sums of weights are rounded, and must not come out past their bounds.
+    true_negatives = np.clip(answered_others - (decided - hits), 0, others)
+    return Tallies(hits, decided, support, true_negatives, others)
+
+
+def of_each_row(truth: np.ndarray, decisions: np.ndarray, factors: np.ndarray) -> Tallies:
+    """What each row adds to the tallies, summed over the classes with a factor for each."""
+    answered = decisions != REJECT
+    support = factors[truth]
+    decided = factors[decisions] * answered
+    hits = support * (decisions == truth)
+    others = factors.sum() - support
+    return Tallies(hits, decided, support, (others - decided + hits) * answered, others)
+
+
+def of_each_labelled_row(truth: np.ndarray, decisions: np.ndarray, factors: np.ndarray) -> Tallies:
+    """The same where the truth and the decisions have a column for each label."""
+    present, decided = truth == 1, decisions == 1
+    marks = (present & decided, decided, present, ~present & (decisions == 0), ~present)
+    return Tallies(*(mark @ factors for mark in marks))
 
 
 def averaged_rates(tallies: Tallies, classes: Sequence[str], positive: int | None) -> Measures:
@@ -73,7 +100,9 @@ def averaged_rates(tallies: Tallies, classes: Sequence[str], positive: int | Non
     return measures
 
 
-def confusion_matrix(truth: np.ndarray, decisions: np.ndarray, classes: int) -> np.ndarray:
+def confusion_matrix(
+    truth: np.ndarray, decisions: np.ndarray, classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Truth in rows; the last column counts rejects."""
     cells = truth * (classes + 1) + np.where(decisions == REJECT, classes, decisions)
-    return np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, classes + 1)
+    return np.bincount(cells, weights, classes * (classes + 1)).reshape(classes, classes + 1)

@@ -33,8 +33,19 @@ def defined_mean(values: np.ndarray, weights: ArrayLike = 1.0) -> np.ndarray:
     return ratio(np.nansum(values * counted, axis=-1), counted.sum(axis=-1))
 
 
-def mean_of_rows(values: np.ndarray, prediction: Prediction) -> Measure:
-    return Measure(float(np.mean(values)), prediction.split_means(values))
+def pooled_and_split_means(
+    values: np.ndarray, prediction: Prediction, weights: np.ndarray | None
+) -> np.ndarray:
+    """The weighted mean of all the rows, and then of each split's."""
+    if weights is None:
+        return np.append(np.mean(values), prediction.split_means(values))
+    weighted = values * weights
+    of_splits = ratio(prediction.split_means(weighted), prediction.split_means(weights))
+    return np.append(ratio(weighted.sum(), weights.sum()), of_splits)
+
+
+def mean_of_rows(values: np.ndarray, prediction: Prediction, weights: np.ndarray | None = None) -> Measure:
+    return pooled_and_folds(pooled_and_split_means(values, prediction, weights))
 
 
 def mean_of_folds(values: ArrayLike) -> Measure:

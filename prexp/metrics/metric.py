@@ -9,6 +9,7 @@ import numpy as np
 
 from prexp.core.dataset import Dataset
 from prexp.metrics.assessment import Assessment
+from prexp.metrics.influence import Influence
 from prexp.metrics.measure import UNDEFINED, Measure, Measures
 
 CLASSIFICATION = "classification"
@@ -40,12 +41,15 @@ class Metric:
     needs: Literal["decisions", "scores", "posteriors", "training rows"] = "decisions"
     # Jobs that differ in this are not ranked together by the metric.
     depends_on: Literal["costs", "positive class"] | None = None
-    # The loss of each test row, where the metric grows or falls with a power of the mean loss.
+    # The loss of each test row, where the metric grows or falls with the mean loss.
     row_loss: Callable[[Any], np.ndarray] | None = None
-    loss_power: float = 1.0
+    # Without it, an interval and a test can come only from the spread over the splits.
+    influence: Callable[[Any], Influence] | None = None
     # Its value for an answer that is learnt from the training targets alone.
     baseline: Callable[[Any], float] | None = None
+    relative: str | None = None  # the metric that sets this one against its baseline, row by row
     of_class: Callable[[Any, str], Measure] | None = None
+    class_influence: Callable[[Any, int], Influence] | None = None  # by the class's position
     suits: Callable[[Dataset], bool] | None = None  # data that it does not suit leaves it out of the sets
 
     def __call__(self, assessment: Assessment) -> Measure:
@@ -58,8 +62,13 @@ class Metric:
 
     def for_class(self, label: str) -> "Metric":
         """The same for one class against the rest, or for one label."""
-        of_class = self.of_class
+        of_class, class_influence = self.of_class, self.class_influence
         assert of_class
+
+        def influence(assessment: Assessment) -> Influence:
+            assert class_influence
+            return class_influence(assessment, assessment.dataset.classes.index(label))
+
         return Metric(
             f"class/{label}/{self.name}",
             lambda assessment: of_class(assessment, label),
@@ -68,6 +77,7 @@ class Metric:
             self.bounds,
             self.needs,
             "costs" if self.depends_on == "costs" else None,
+            influence=influence if class_influence else None,
         )
 
     def alias(self, name: str) -> "Metric":

@@ -14,10 +14,18 @@ from prexp.metrics.assessment import Assessment
 from prexp.metrics.measure import Measure
 from prexp.metrics.metric import UNBOUNDED, Metric
 
+_WEIGHTS = ("sample_weight", "weights")
+
+
+def _weights(assessment: Assessment) -> np.ndarray:
+    return np.ones(len(assessment.truth)) if assessment.weights is None else assessment.weights
+
+
 # What a function can ask for, by a parameter of that name that has no default.
 _OFFERED: dict[str, Callable[[Assessment], np.ndarray | None]] = {
     "groups": lambda assessment: assessment.groups,
-    "weights": lambda assessment: np.ones(len(assessment.truth)),
+    "weights": _weights,
+    "sample_weight": _weights,
     "scores": lambda assessment: assessment.truth_and_scores()[1],
 }
 
@@ -35,6 +43,14 @@ def own_metric(
         raise UsageError(
             f"metric.custom.{name} asks for the rows' groups. Name their column in dataset.group."
         )
+    if dataset.weights is not None and not any(parameter in asked for parameter in _WEIGHTS):
+        # An optional `weights` means something else, as in scikit-learn's kappa.
+        if "sample_weight" not in _parameters(function):
+            raise UsageError(
+                f"metric.custom.{name} would ignore dataset.weight. "
+                "Give its function a parameter `weights` or `sample_weight`, which gets each row's weight."
+            )
+        asked.append("sample_weight")
     return Metric(
         name,
         partial(_measure, function, config.input, asked),
@@ -44,12 +60,16 @@ def own_metric(
     )
 
 
+def _parameters(function: Callable[..., float]) -> dict[str, inspect.Parameter]:
+    try:
+        return dict(inspect.signature(function).parameters)
+    except ValueError:  # compiled code need not tell
+        return {}
+
+
 def _asked_for(function: Callable[..., float]) -> list[str]:
     """Its parameters past the first two that have no value."""
-    try:
-        parameters = list(inspect.signature(function).parameters.values())[2:]
-    except ValueError:  # compiled code need not tell
-        return []
+    parameters = list(_parameters(function).values())[2:]
     return [
         parameter.name
         for parameter in parameters

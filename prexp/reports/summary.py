@@ -32,6 +32,7 @@ _COMPANIONS = (
     "bic",
 )
 _FIRST_COLUMNS, _LAST_COLUMNS = ("job", "name", "status"), ("run_id", "error")
+_SUFFIXES = ("", "_std", "_low", "_high")
 _MOST_COSTS, _MOST_CHOICES, _MOST_WARNINGS, _MOST_WITH_FRAMES = 4, 6, 5, 3
 
 
@@ -43,17 +44,21 @@ def metric_columns(metrics: Iterable[str], taken: Iterable[str] = ()) -> dict[st
     # The shortest first, so that `f1_std` stays the spread of f1.
     for name in sorted(names, key=len):
         column = name
-        while column in used or f"{column}_std" in used:
+        while any(column + suffix in used for suffix in _SUFFIXES):
             column = f"metric/{column}"
-        used |= {column, f"{column}_std"}
+        used |= {column + suffix for suffix in _SUFFIXES}
         columns[name] = column
     return {name: columns[name] for name in names}
 
 
 def metric_values(record: JobRecord, columns: Mapping[str, str]) -> dict[str, float]:
-    """The job's metrics and their spreads, by column. One that is undefined is NaN."""
+    """The job's metrics, spreads and intervals, by column. One that is undefined is NaN."""
     means = {columns[name]: math.nan if value is None else value for name, value in record.metrics.items()}
-    return means | {f"{columns[name]}_std": spread for name, spread in record.spreads.items()}
+    values = means | {f"{columns[name]}_std": spread for name, spread in record.spreads.items()}
+    for name, (low, high) in record.intervals.items():
+        if name in columns:
+            values |= {f"{columns[name]}_low": low, f"{columns[name]}_high": high}
+    return values
 
 
 def results_table(records: Sequence[JobRecord], run_ids: Mapping[str, str]) -> Table:

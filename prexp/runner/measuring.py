@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from prexp.core.record import JobRecord
-from prexp.metrics import metrics_of
+from prexp.comparison.intervals import Sample, from_folds, from_rows
+from prexp.core.record import JobRecord, SplitFacts
+from prexp.metrics import Metric, metrics_of
 from prexp.metrics.assessment import Assessment
+from prexp.metrics.measure import Measure
 from prexp.runner.jobs import Job
 
 # Past this, splits that are tested by their rows are only the rows of predictions.parquet over again.
@@ -27,12 +29,32 @@ def add_measures(
     record.spreads = {
         name: spread for name, measure in measures.items() if (spread := measure.spread) is not None
     }
+    # Those of each class would take as long again as all the rest.
+    wanted = [one for one in job.metrics if one is job.rank or not one.name.startswith("class/")]
+    intervals = {one.name: _interval(one, measures[one.name], assessment, record.splits) for one in wanted}
+    record.intervals = {name: interval for name, interval in intervals.items() if interval}
     if record.splits.tested_by != "rows" or record.splits.count <= _MOST_LEFT_OUT:
         record.folds = {
             name: list(map(_number, measure.folds.tolist()))
             for name, measure in measures.items()
             if measure.folds is not None and not math.isnan(measure.value)
         }
+
+
+def interval_of(metric: Metric, assessment: Assessment, splits: SplitFacts) -> tuple[float, float] | None:
+    """The 95% interval of a metric on all of a job's test rows, or on some. None where there is none."""
+    return _interval(metric, metric(assessment), assessment, splits)
+
+
+def _interval(
+    metric: Metric, measure: Measure, assessment: Assessment, splits: SplitFacts
+) -> tuple[float, float] | None:
+    if splits.tested_by == "nothing" or metric.name == "test_rows" or not math.isfinite(measure.value):
+        return None
+    if metric.influence:
+        sample = assessment.once(Sample.of_assessment)
+        return from_rows(measure.value, metric.influence(assessment), sample, splits, metric.bounds)
+    return from_folds(measure.value, measure.folds, splits, metric.bounds)
 
 
 def _baselines(job: Job, assessment: Assessment) -> dict[str, float]:

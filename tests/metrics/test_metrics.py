@@ -12,7 +12,6 @@ from prexp.core.prediction import REJECT
 from prexp.decisions import Decisions, make_rule
 from prexp.metrics import class_metrics, counts, curves, metrics_of
 from prexp.metrics.assessment import ClassAssessment
-from prexp.metrics.catalogue import posteriors
 from prexp.metrics.catalogue import theory as generalisation
 from prexp.metrics.catalogue.residuals import residual_measures
 from prexp.metrics.measure import Measure
@@ -163,7 +162,8 @@ def test_error_reject_curve_rejects_tied_rows_together_in_any_unit_of_cost(unit,
 @given(random=randoms)
 def test_probability_measures(classes, random):
     truth, prediction = tied_case(random, classes)
-    ours = posteriors.probability_measures(prediction.scores, truth, prediction)
+    assessment = assessment_of(truth, truth, prediction)
+    ours = {name: METRICS[name](assessment) for name in ("log_loss", "brier")}
     assert ours["log_loss"].value == near(peer.log_loss(truth, prediction.scores))
     assert ours["brier"].value == near(peer.brier_score_loss(truth, prediction.scores))
 

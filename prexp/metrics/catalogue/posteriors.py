@@ -1,34 +1,40 @@
 """How good posteriors are as probabilities."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
-from prexp.core.prediction import Prediction
 from prexp.metrics.assessment import ClassAssessment
-from prexp.metrics.measure import Measures, mean_of_rows
-from prexp.metrics.metric import CLASSIFICATION, NOT_NEGATIVE, STANDARD, Metric, one_of
+from prexp.metrics.influence import Influence
+from prexp.metrics.metric import CLASSIFICATION, NOT_NEGATIVE, STANDARD, Metric
 
 
-def probability_measures(posteriors: np.ndarray, truth: np.ndarray, prediction: Prediction) -> Measures:
+def _losses(assessment: ClassAssessment) -> dict[str, np.ndarray]:
     """As scikit-learn defines them: the Brier score is halved for two classes."""
+    posteriors, truth = assessment.decisions.scores, assessment.truth
     of_truth = posteriors[np.arange(len(truth)), truth]
     squares = np.einsum("ij,ij->i", posteriors, posteriors) - 2 * of_truth + 1
     return {
-        "log_loss": mean_of_rows(-np.log(np.maximum(of_truth, np.finfo(float).eps)), prediction),
-        "brier": mean_of_rows(squares / (2 if posteriors.shape[1] == 2 else 1), prediction),
+        "log_loss": -np.log(np.maximum(of_truth, np.finfo(float).eps)),
+        "brier": squares / (2 if posteriors.shape[1] == 2 else 1),
     }
 
 
-def _probabilities(assessment: ClassAssessment) -> Measures:
-    return probability_measures(assessment.decisions.scores, assessment.truth, assessment.prediction)
+def _mean_loss(name: str, of_a_mistake: float) -> Metric:
+    def influence(assessment: ClassAssessment) -> Influence:
+        mean = Influence.of_mean(assessment.once(_losses)[name], assessment.shares, most=of_a_mistake)
+        return replace(mean, bounds=NOT_NEGATIVE)
 
-
-METRICS = [
-    Metric(
+    return Metric(
         name,
-        one_of(_probabilities, name),
+        lambda assessment: assessment.mean(assessment.once(_losses)[name]),
         {CLASSIFICATION: STANDARD},
         bounds=NOT_NEGATIVE,
         needs="posteriors",
+        influence=influence,
     )
-    for name in ("log_loss", "brier")
-]
+
+
+# A sample with no mistake may have missed one, which is taken to give the truth a posterior of 5%.
+METRICS = [_mean_loss("log_loss", -math.log(0.05)), _mean_loss("brier", 0.95**2)]

@@ -27,18 +27,22 @@ def _is_retested(rows: np.ndarray) -> bool:
     return len(np.unique(rows)) < len(rows)
 
 
-def squared_decomposition(rows: np.ndarray, truth: np.ndarray, values: np.ndarray) -> Measures:
+def squared_decomposition(
+    rows: np.ndarray, truth: np.ndarray, values: np.ndarray, weights: np.ndarray | None = None
+) -> Measures:
     """Over the predictions that models fitted on different rows made for one row. Noise counts as bias."""
     if not _is_retested(rows):
         return {}
     average = np.bincount(rows, values)[rows] / np.bincount(rows)[rows]
     return {
-        "squared_bias": Measure(float(np.mean((average - truth) ** 2))),
-        "variance": Measure(float(np.mean((values - average) ** 2))),
+        "squared_bias": Measure(float(np.average((average - truth) ** 2, weights=weights))),
+        "variance": Measure(float(np.average((values - average) ** 2, weights=weights))),
     }
 
 
-def zero_one_decomposition(rows: np.ndarray, truth: np.ndarray, decisions: np.ndarray) -> Measures:
+def zero_one_decomposition(
+    rows: np.ndarray, truth: np.ndarray, decisions: np.ndarray, weights: np.ndarray | None = None
+) -> Measures:
     """Domingos's: error = bias + net variance, where variance lowers the error of a biased row."""
     if not _is_retested(rows):
         return {}
@@ -46,14 +50,15 @@ def zero_one_decomposition(rows: np.ndarray, truth: np.ndarray, decisions: np.nd
     np.add.at(votes, (rows, decisions), 1)
     main = votes.argmax(axis=1)[rows]
     biased, varies = main != truth, decisions != main
+    net = (varies & ~biased).astype(int) - (biased & (decisions == truth))
     return {
-        "bias": Measure(float(biased.mean())),
-        "variance": Measure(float(varies.mean())),
-        "net_variance": Measure(float((varies & ~biased).mean() - (biased & (decisions == truth)).mean())),
+        "bias": Measure(float(np.average(biased, weights=weights))),
+        "variance": Measure(float(np.average(varies, weights=weights))),
+        "net_variance": Measure(float(np.average(net, weights=weights))),
     }
 
 
-def vapnik_bound(training_error: float, rows: int, vc_dimension: int) -> float:
+def vapnik_bound(training_error: float, rows: float, vc_dimension: int) -> float:
     """Holds with probability 1 - VAPNIK_RISK. It says nothing with fewer rows than the VC dimension."""
     if rows < vc_dimension:
         return math.nan
@@ -65,9 +70,16 @@ def _train_error(assessment: ClassAssessment) -> Measure:
     training = assessment.prediction.training
     if training is None:
         return UNDEFINED
-    return mean_of_rows(
-        assessment.rule.decide(training).forced != assessment.dataset.targets[training.rows], training
-    )
+    wrong = assessment.rule.decide(training).forced != assessment.dataset.targets[training.rows]
+    return mean_of_rows(wrong, training, assessment.weights_of(training))
+
+
+def _observations(rows: np.ndarray, weights: np.ndarray | None) -> float:
+    """A row that a bootstrap has drawn twice is still one. Rows of unequal weight are worth fewer."""
+    distinct = np.unique(rows)
+    if weights is None:
+        return len(distinct)
+    return float(weights[distinct].sum() ** 2 / (weights[distinct] ** 2).sum())
 
 
 def _bound(assessment: ClassAssessment) -> Measure:
@@ -77,17 +89,20 @@ def _bound(assessment: ClassAssessment) -> Measure:
     dimension = assessment.vc_dimension or max(facts.get("vc_dimension", 0) for facts in training.facts)
     if not dimension:
         return UNDEFINED
-    # A row that a bootstrap has drawn twice is still one observation.
-    rows = min(len(np.unique(training.rows[split])) for split in training.slices)
+    rows = min(_observations(training.rows[split], assessment.dataset.weights) for split in training.slices)
     return Measure(vapnik_bound(assessment.once(_train_error).value, rows, dimension))
 
 
 def _of_errors(assessment: ClassAssessment) -> Measures:
-    return zero_one_decomposition(assessment.prediction.rows, assessment.truth, assessment.decisions.forced)
+    return zero_one_decomposition(
+        assessment.prediction.rows, assessment.truth, assessment.decisions.forced, assessment.weights
+    )
 
 
 def _of_squares(assessment: Assessment) -> Measures:
-    return squared_decomposition(assessment.prediction.rows, assessment.truth, assessment.values)
+    return squared_decomposition(
+        assessment.prediction.rows, assessment.truth, assessment.values, assessment.weights
+    )
 
 
 _OF_CLASSES, _OF_VALUES = {CLASSIFICATION: GENERALISATION}, {REGRESSION: GENERALISATION}

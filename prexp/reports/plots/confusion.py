@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from prexp.fitting.task import Task
 from prexp.metrics import class_metrics, metrics_of
 from prexp.metrics.assessment import REJECTED, ClassAssessment, DecisionAssessment, LabelAssessment
@@ -13,9 +15,14 @@ from prexp.reports.plots import Displays, Plot
 
 def _of_classes(task: Task, assessment: ClassAssessment) -> Displays:
     classes = task.dataset.classes
-    counts = confusion_matrix(assessment.truth, assessment.decisions.final, len(classes))
+    counts = confusion_matrix(assessment.truth, assessment.final, len(classes), assessment.weights)
     whole = Counts("Confusion matrix", "Truth", "Decision", classes, (*classes, REJECTED), counts)
-    drawn = whole if assessment.rule.can_reject else replace(whole, columns=classes, counts=counts[:, :-1])
+    drawn = whole
+    if assessment.weights is not None:
+        in_rows = np.rint(counts * len(assessment.truth) / counts.sum()).astype(int)
+        drawn = replace(whole, title="Confusion matrix (weighted, scaled to the rows)", counts=in_rows)
+    if not assessment.can_reject:
+        drawn = replace(drawn, columns=classes, counts=drawn.counts[:, :-1])
     return {"confusion_matrix.png": drawn, "confusion_matrix.csv": whole.table()}
 
 
@@ -23,7 +30,10 @@ def _of_labels(task: Task, assessment: LabelAssessment) -> Displays:
     outcomes = ["true_negatives", "false_positives", "rejected_negatives"]
     outcomes += ["false_negatives", "true_positives", "rejected_positives"]
     columns = zip(task.dataset.classes, assessment.truth.T, assessment.decisions.final.T, strict=True)
-    rows = [[label, *confusion_matrix(truth, final, 2).ravel().tolist()] for label, truth, final in columns]
+    rows = [
+        [label, *confusion_matrix(truth, final, 2, assessment.weights).ravel().tolist()]
+        for label, truth, final in columns
+    ]
     return {"confusion_matrix.csv": Table(["label", *outcomes], rows)}
 
 
@@ -36,7 +46,7 @@ def _class_table(task: Task, assessment: DecisionAssessment) -> Displays:
         names += [metric.name for metric in divisible if metric.needs == "scores"]
     rows = [
         [label, support, *(metrics[f"class/{label}/{name}"](assessment).value for name in names)]
-        for label, support in zip(classes, assessment.tallies.support[0].tolist(), strict=True)
+        for label, support in zip(classes, assessment.members.sum(axis=0).tolist(), strict=True)
     ]
     noun = "class" if task.name == CLASSIFICATION else "label"
     return {"class_metrics.csv": Table([noun, "test_rows", *names], rows)}

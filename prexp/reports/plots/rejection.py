@@ -17,10 +17,11 @@ def _error_reject(task: Task, assessment: ClassAssessment) -> Displays:
     truth, decisions = assessment.truth, assessment.decisions
     rejected = decisions.final == REJECT
     wrong = ~rejected & (decisions.final != truth)
-    curve = error_reject_curve(decisions.confidence, decisions.forced != truth)
+    curve = error_reject_curve(decisions.confidence, decisions.forced != truth, assessment.weights)
+    reached = np.array([[assessment.mean(rejected).value], [assessment.mean(wrong).value]])
     series = [
         Series("least confident first", *curve).thinned(),
-        Series("this job's rule", np.array([rejected.mean()]), np.array([wrong.mean()]), "markers"),
+        Series("this job's rule", reached[0], reached[1], "markers"),
     ]
     return {"error_reject.png": Chart("Errors against rejects", "Reject rate", "Error rate", series)}
 

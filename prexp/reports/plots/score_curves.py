@@ -56,8 +56,10 @@ def _curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | No
     }
 
 
-def _reliability_chart(label: str, claimed: np.ndarray, happened: np.ndarray) -> Chart:
-    (x, y), sizes = reliability(claimed, happened)
+def _reliability_chart(
+    label: str, claimed: np.ndarray, happened: np.ndarray, weights: np.ndarray | None
+) -> Chart:
+    (x, y), sizes = reliability(claimed, happened, weights)
     series = [
         Series(f"{label} (± 1 s.e.)", x, y, "markers", np.sqrt(x * (1 - x) / sizes)),
         Series("perfect", _DIAGONAL, _DIAGONAL, "guide"),
@@ -83,7 +85,9 @@ def _reliability(task: Task, assessment: ClassAssessment) -> Displays:
     else:
         label, claim = task.dataset.classes[positive], np.full(len(scores), positive)
     claimed = scores[np.arange(len(scores)), claim]
-    return {"reliability.png": _reliability_chart(label, claimed, assessment.truth == claim)}
+    return {
+        "reliability.png": _reliability_chart(label, claimed, assessment.truth == claim, assessment.weights)
+    }
 
 
 PLOTS = [Plot(_curves, (CLASSIFICATION, MULTI_LABEL)), Plot(_reliability, (CLASSIFICATION,))]
