@@ -20,6 +20,8 @@ from prexp.tracking.database import open_store
 PEERS = Path(__file__).resolve().parent / "peers"
 PREXP = (sys.executable, "-m", "prexp")
 K10 = "1,3,5,8,10,12,15,20,50,100"
+# The peer applies costs to raw posteriors, and both sides must do the same work.
+AS_THE_PEER = "calibration=none"
 # Libraries differ in which of several equally near neighbours they take.
 TIED_NEIGHBOURS = 0.001
 ONE_IRIS_AT_A_COST_OF_10 = 10 / 150
@@ -75,7 +77,7 @@ def rows(folder, reference):
     path, costs = inputs.table(folder, 30_000, 30, 2), matrices(20, 2)
     yield (
         "20 cost matrices, boosting, 30,000 × 30",
-        ("-m", *file(path), "classifier=boosting", "cost.labels=[0,1]", f"cost.matrix={costs}"),
+        ("-m", *file(path), "classifier=boosting", AS_THE_PEER, "cost.labels=[0,1]", f"cost.matrix={costs}"),
         tracked(f"path={path}", "model=boosting", f"cost={costs}", "-m"),
     )
     costs = matrices(10, 3)
@@ -84,6 +86,8 @@ def rows(folder, reference):
         (
             "-m",
             "classifier.k=range(1,21)",
+            AS_THE_PEER,
+            "classifier.ties=first",
             "cost.labels=[setosa,versicolor,virginica]",
             f"cost.matrix={costs}",
         ),
@@ -111,7 +115,7 @@ def rows(folder, reference):
         loop = [(sys.executable, PEERS / "distance_loop.py", distance, path, K10)]
         yield (
             f"k10, {name}, against a plain loop",
-            (*sweep, *file(path), key, f"classifier.distance={distance}"),
+            (*sweep, *file(path), key, f"classifier.distance={distance}", "classifier.ties=first"),
             loop,
         )
 

@@ -23,7 +23,7 @@ class Calibrator:
     # The user has asked for these posteriors, so they decide even where the estimator's `predict` could.
     overrules_predict: ClassVar[bool] = True
 
-    def fit(self, scores: np.ndarray, members: np.ndarray) -> None:
+    def fit(self, scores: np.ndarray, members: np.ndarray, weights: np.ndarray | None = None) -> None:
         """On scores of rows that their models did not see."""
 
     def posteriors(self, scores: np.ndarray) -> np.ndarray:
@@ -56,9 +56,9 @@ class Softmax(Calibrator):
 class EachColumn(Calibrator):
     """Maps a class by its lead over the best other class, and a label by its score."""
 
-    def fit(self, scores: np.ndarray, members: np.ndarray) -> None:
+    def fit(self, scores: np.ndarray, members: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.maps = [
-            self._fit_one(*column) for column in zip(self._margins(scores).T, members.T, strict=True)
+            self._fit_one(*column, weights) for column in zip(self._margins(scores).T, members.T, strict=True)
         ]
 
     def posteriors(self, scores: np.ndarray) -> np.ndarray:
@@ -73,7 +73,7 @@ class EachColumn(Calibrator):
         scores = self._discriminants(scores)
         return leads(scores) if self.exclusive else scores
 
-    def _fit_one(self, margins: np.ndarray, members: np.ndarray) -> np.ndarray:
+    def _fit_one(self, margins: np.ndarray, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         raise NotImplementedError
 
     def _apply_one(self, margins: np.ndarray, fitted: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ class EachColumn(Calibrator):
 
 
 class Sigmoid(EachColumn):
-    def _fit_one(self, margins: np.ndarray, members: np.ndarray) -> np.ndarray:
+    def _fit_one(self, margins: np.ndarray, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         """Slope and intercept by Platt's method, whose targets stop short of 0 and 1."""
         from scipy.optimize import minimize
 
@@ -93,8 +93,10 @@ class Sigmoid(EachColumn):
         def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
             logits = line[0] * scaled + line[1]
             errors = expit(logits) - targets
-            gradient = np.array([np.mean(errors * scaled), errors.mean()])
-            return np.mean(np.logaddexp(0, logits) - targets * logits), gradient
+            gradient = np.array(
+                [np.average(errors * scaled, weights=weights), np.average(errors, weights=weights)]
+            )
+            return np.average(np.logaddexp(0, logits) - targets * logits, weights=weights), gradient
 
         fitted = minimize(loss, [0, 0], jac=True, method="L-BFGS-B", options={"ftol": 1e-13, "gtol": 1e-9})
         return fitted.x / [spread, 1]
@@ -104,10 +106,10 @@ class Sigmoid(EachColumn):
 
 
 class Isotonic(EachColumn):
-    def _fit_one(self, margins: np.ndarray, members: np.ndarray) -> np.ndarray:
+    def _fit_one(self, margins: np.ndarray, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         from sklearn.isotonic import IsotonicRegression
 
-        steps = IsotonicRegression().fit(margins, members.astype(float))
+        steps = IsotonicRegression().fit(margins, members.astype(float), weights)
         return np.array([steps.X_thresholds_, steps.y_thresholds_])
 
     def _apply_one(self, margins: np.ndarray, fitted: np.ndarray) -> np.ndarray:
@@ -124,10 +126,10 @@ class Automatic(Calibrator):
     def has_seen_enough(cls, members: np.ndarray) -> bool:
         return len(members) >= cls._ENOUGH_ROWS and members.sum(axis=0).min() >= cls._ENOUGH_OF_A_CLASS
 
-    def fit(self, scores: np.ndarray, members: np.ndarray) -> None:
+    def fit(self, scores: np.ndarray, members: np.ndarray, weights: np.ndarray | None = None) -> None:
         truths = [members.argmax(axis=1)] if self.exclusive else members.T.astype(int)
         self.maps = [
-            MonotoneMap.if_needed(problem, truth, self.kind == "posterior")
+            MonotoneMap.if_needed(problem, truth, self.kind == "posterior", weights)
             for problem, truth in zip(self._problems(scores), truths, strict=True)
         ]
 

@@ -119,7 +119,9 @@ def _calibrate(task: Task, split: Split, models: dict[Recipe, Model]) -> dict[st
         inner = evaluate(task, splits, uncalibrated) if possible else {}
         for recipe, plain in zip(possible, uncalibrated, strict=True):
             unseen = inner[plain.key]
-            calibrators[recipe.key].fit(unseen.scores, _members(task, unseen.rows))
+            calibrators[recipe.key].fit(
+                unseen.scores, _members(task, unseen.rows), task.weights_of(unseen.rows)
+            )
     return calibrators
 
 

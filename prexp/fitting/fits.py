@@ -10,9 +10,8 @@ from sklearn.base import BaseEstimator, clone
 from prexp.core.errors import JobError
 from prexp.core.labels import find_label
 from prexp.core.prediction import BY_SCORES, ScoreKind
-from prexp.fitting.subset import TrainingSet
 from prexp.learners.adapters import adapter_of
-from prexp.learners.capabilities import Features
+from prexp.learners.capabilities import Features, TrainingSet
 from prexp.learners.estimator import Variant
 from prexp.learners.neighbours import KNN, KNNRegressor
 
@@ -37,7 +36,7 @@ class Fit:
         raise NotImplementedError
 
     def fit(self, training: TrainingSet) -> None:
-        adapter_of(self.estimator).fit(training.features, training.targets, training.groups, self.variants)
+        adapter_of(self.estimator).fit(training, self.variants)
 
     def scores_each(self, features: Features) -> list[Scores]:
         outputs = adapter_of(self.estimator).outputs_each(features, self.variants)
@@ -60,7 +59,11 @@ class RegressorFit(Fit):
         return "value"
 
     def fit(self, training: TrainingSet) -> None:
-        self.median = float(np.median(np.asarray(training.targets)))
+        targets = np.asarray(training.targets)
+        if training.weights is None:
+            self.median = float(np.median(targets))
+        else:
+            self.median = float(np.quantile(targets, 0.5, weights=training.weights, method="inverted_cdf"))
         super().fit(training)
 
     def facts(self, features: Features, scores: np.ndarray) -> dict[str, float]:

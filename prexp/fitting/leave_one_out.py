@@ -36,7 +36,7 @@ def _fits_nothing(task: Task, recipe: AnyRecipe) -> bool:
 def from_one_search(task: Task, splits: Sequence[Split], recipes: Sequence[Recipe]) -> list[Prediction]:
     pool, rows = splits[0].pool, np.concatenate([split.test for split in splits])
     # Each baseline is a mean over the rows, so one row's part can be taken out of it.
-    own = np.array([task.baseline(task.dataset.targets[[row]]) for row in rows])
+    own = np.array([task.baseline(alone) for alone in rows[:, None]])
     subset, predictions = task.subset(rows), []
     for model in fit_learners(task, Split(splits[0].seed, rows, pool), recipes):
         fit = model.fit

@@ -17,9 +17,9 @@ from prexp.fitting.calibration import Calibrator
 from prexp.fitting.fits import Fit
 from prexp.fitting.preprocessing import Preprocessor, Stage
 from prexp.fitting.recipe import Recipe
-from prexp.fitting.subset import Subset, TrainingSet
+from prexp.fitting.subset import Subset
 from prexp.fitting.task import Task
-from prexp.learners.capabilities import Features
+from prexp.learners.capabilities import Features, TrainingSet
 from prexp.learners.estimator import Variant
 
 
@@ -56,7 +56,7 @@ def fit_learners(task: Task, split: Split, recipes: Sequence[Recipe]) -> list[Mo
     preprocessors = {
         reorders: Preprocessor(task, split, reorders) for reorders in {one.reorders for one in recipes}
     }
-    baseline = task.baseline(task.dataset.targets[split.train])
+    baseline = task.baseline(split.train)
     families: dict[str, list[Recipe]] = {}
     for recipe in recipes:
         families.setdefault(recipe.fit_key, []).append(recipe)

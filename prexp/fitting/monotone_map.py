@@ -28,16 +28,24 @@ class MonotoneMap:
     offsets: np.ndarray
 
     @classmethod
-    def if_needed(cls, scores: np.ndarray, truth: np.ndarray, of_posteriors: bool) -> Self | None:
+    def if_needed(
+        cls, scores: np.ndarray, truth: np.ndarray, of_posteriors: bool, weights: np.ndarray | None = None
+    ) -> Self | None:
         """None for posteriors whose log loss it would not lower by more than chance does (Akaike's rule)."""
-        rows = _few_enough(scores, truth)
-        scores, truth = scores[rows], truth[rows]
+        rows, shares = _few_enough(scores, truth), np.ones(len(truth))
+        if weights is not None:
+            # Scaled to sum to the number of equal rows that would tell as much.
+            shares = weights * weights[rows].sum() / (weights[rows] ** 2).sum()
+        scores, truth, shares = scores[rows], truth[rows], shares[rows]
         present, codes, counts = np.unique(truth, return_inverse=True, return_counts=True)
         unit = float(np.abs(leads(scores)).mean()) or 1.0
-        log_priors = np.log(counts) - np.log(counts).mean()
+        log_priors = np.log(np.bincount(codes, shares))
+        log_priors -= log_priors.mean()
         fitted = cls(of_posteriors, present, unit, log_priors, np.empty(0), np.empty(0))
-        fitted._fit(scores, codes, counts)
-        gain = _log_loss(scores, truth) - _log_loss(fitted(scores), truth) if of_posteriors else np.inf
+        fitted._fit(scores, codes, counts, shares)
+        if not of_posteriors:
+            return fitted
+        gain = shares @ (_log_losses(scores, truth) - _log_losses(fitted(scores), truth))
         return fitted if gain > len(present) + 1 else None
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
@@ -59,7 +67,7 @@ class MonotoneMap:
         priors = np.broadcast_to(self.log_priors, (len(scores), len(self.present)))
         return [*(term[:, self.present] for term in terms), priors]
 
-    def _fit(self, scores: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> None:
+    def _fit(self, scores: np.ndarray, codes: np.ndarray, counts: np.ndarray, shares: np.ndarray) -> None:
         from scipy.optimize import minimize
 
         # With the classes first, the sums over them run along whole rows of memory.
@@ -67,25 +75,28 @@ class MonotoneMap:
         scales = np.maximum(np.sqrt((terms**2).mean(axis=(1, 2))), 0.1)
         flat = (terms / scales[:, None, None]).reshape(len(terms), -1)
         targets, count, rows = _smoothed(codes, counts), len(terms), len(codes)
+        weighted_targets = targets * shares
         penalties = np.append(np.full(count, _SLOPE_PENALTY), np.full(len(counts), _OFFSET_PENALTY))
 
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            logits = (weights[:count] @ flat).reshape(targets.shape) + weights[count:, None]
+        def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+            logits = (coefficients[:count] @ flat).reshape(targets.shape) + coefficients[count:, None]
             logits -= logits.max(axis=0)
             odds = np.exp(logits)
             totals = odds.sum(axis=0)
-            errors = odds / totals - targets
-            value = np.log(totals).sum() - np.vdot(targets, logits) + penalties @ weights**2 / 2
-            gradient = np.append(flat @ errors.ravel(), errors.sum(axis=1)) + penalties * weights
+            errors = odds * (shares / totals) - weighted_targets
+            value = (
+                np.log(totals) @ shares - np.vdot(weighted_targets, logits) + penalties @ coefficients**2 / 2
+            )
+            gradient = np.append(flat @ errors.ravel(), errors.sum(axis=1)) + penalties * coefficients
             return value / rows, gradient / rows
 
         # No score may count against its class. The prior may, as where class weights have overdone it.
         bounds = [(0, None)] * (count - 1) + [(None, None)] * (1 + len(counts))
         options = {"ftol": 1e-10, "gtol": 1e-7, "maxiter": 200}
-        weights = minimize(
+        coefficients = minimize(
             loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         ).x
-        self.slopes, self.offsets = weights[:count] / scales, weights[count:]
+        self.slopes, self.offsets = coefficients[:count] / scales, coefficients[count:]
 
 
 def _few_enough(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -105,6 +116,5 @@ def _smoothed(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.where(np.arange(classes)[:, None] == codes, 1 - doubt, doubt / (classes - 1))
 
 
-def _log_loss(posteriors: np.ndarray, truth: np.ndarray) -> float:
-    """Summed over the rows."""
-    return float(-np.log(np.maximum(posteriors[np.arange(len(truth)), truth], _LEAST_POSTERIOR)).sum())
+def _log_losses(posteriors: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(posteriors[np.arange(len(truth)), truth], _LEAST_POSTERIOR))

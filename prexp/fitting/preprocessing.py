@@ -18,10 +18,10 @@ from prexp.core.randomness import seeded
 from prexp.core.split import Split
 from prexp.features.encoder import Encoder
 from prexp.fitting.recipe import Recipe
-from prexp.fitting.subset import Subset, TrainingSet
+from prexp.fitting.subset import Subset
 from prexp.fitting.task import Task
 from prexp.learners.adapters import adapter_of
-from prexp.learners.capabilities import Features
+from prexp.learners.capabilities import Features, TrainingSet
 
 T = TypeVar("T")
 
@@ -93,6 +93,7 @@ class Preprocessor:
         self._key = digest(dataset.digest, task.name, rows)
         self._targets = dataset.targets[rows] if task.supervised else None
         self._groups = None if dataset.groups is None else dataset.groups[rows]
+        self._weights = task.weights_of(rows)
         self._fitted: dict[str, Any] = {}
 
     def fit(self, recipe: Recipe) -> tuple[Stage, TrainingSet]:
@@ -115,14 +116,14 @@ class Preprocessor:
         return self._fitted[key]
 
     def _as_it_is(self, stage: Stage) -> tuple[Stage, TrainingSet]:
-        return stage, TrainingSet(stage.apply(self._subset), self._targets, self._groups)
+        return stage, TrainingSet(stage.apply(self._subset), self._targets, self._groups, self._weights)
 
     def _encode(self, recipe: Recipe) -> tuple[Stage, TrainingSet]:
         if recipe.takes == "table":
             return self._as_it_is(Raw())
         inputs = self._subset.inputs(recipe.encoding.hog)
         stage = Encoded(recipe.encoding.hog, Encoder(recipe.encoding, inputs), recipe.keeps_gaps)
-        return stage, TrainingSet(stage.of_inputs(inputs), self._targets, self._groups)
+        return stage, TrainingSet(stage.of_inputs(inputs), self._targets, self._groups, self._weights)
 
     def _fit_step(
         self, key: str, step: Component, previous: Stage, training: TrainingSet

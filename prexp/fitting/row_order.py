@@ -22,6 +22,8 @@ def content_ranks(dataset: Dataset) -> np.ndarray:
     if dataset.groups is not None:
         columns.append(dataset.groups)
     columns += list(dataset.targets.reshape(len(dataset), -1).T)
+    if dataset.weights is not None:
+        columns.append(dataset.weights)
     return np.argsort(_sorted(columns))
 
 

@@ -1,7 +1,6 @@
 """The rows that a model is fitted on, or asked about."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar
 
@@ -11,18 +10,8 @@ from prexp.core import schema
 from prexp.core.dataset import Inputs
 from prexp.distances.structural import Collection, Members
 from prexp.features.gradients import with_hog
-from prexp.learners.capabilities import Features
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """All that a step or a learner is fitted on. A step changes the features, and a sampler the rows."""
-
-    features: Features
-    targets: np.ndarray | None
-    groups: np.ndarray | None = None
 
 
 class AllRows:

@@ -1,5 +1,6 @@
 """A data set with what is to be learnt from it. The package `tasks` has a subclass for each kind."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,9 +44,9 @@ class Task:
     def strata(self) -> np.ndarray:
         return np.zeros(len(self.dataset), int)
 
-    def baseline(self, targets: np.ndarray) -> np.ndarray:
-        """The mean of the training targets, for each column of scores."""
-        return np.mean(targets, axis=0).reshape(-1)
+    def baseline(self, rows: np.ndarray) -> np.ndarray:
+        """The mean of these training rows' targets, for each column of scores."""
+        return np.average(self.dataset.targets[rows], axis=0, weights=self.weights_of(rows)).reshape(-1)
 
     def rule(self, config: schema.JobConfig) -> AnyRule | None:
         plain = config.cost == schema.Cost() and config.decision == schema.Decision()
@@ -90,6 +91,13 @@ class Task:
     @cached_property
     def content_ranks(self) -> np.ndarray:
         return content_ranks(self.dataset)
+
+    def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
+        """With a mean of 1, so that their unit does not change the strength of a learner's penalty."""
+        if self.dataset.weights is None:
+            return None
+        weights = self.dataset.weights[rows]
+        return weights / (math.fsum(weights) / len(weights))
 
     def subset(self, rows: np.ndarray) -> Subset:
         return Subset(self._all_rows, rows)

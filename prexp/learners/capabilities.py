@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
@@ -21,6 +22,16 @@ T = TypeVar("T")
 Features: TypeAlias = "Matrix | DataFrame | Members"
 _OWN_PACKAGE = __name__.partition(".")[0]
 _METHODS = {"fit", "predict", "predict_proba", "decision_function", "transform"}
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that a step or a learner is fitted on. A step changes the features, and a sampler the rows."""
+
+    features: Features
+    targets: np.ndarray | None
+    groups: np.ndarray | None = None
+    weights: np.ndarray | None = None  # their mean is 1
 
 
 def package_of(owner: type) -> str:
@@ -151,18 +162,20 @@ class Adapter:
             return as_accepted_by(self.estimator, features)
         return features.copy()
 
-    def fit(
-        self,
-        features: Features,
-        targets: np.ndarray | None,
-        groups: np.ndarray | None,
-        variants: Sequence[Variant],
-    ) -> None:
+    @property
+    def weight_keyword(self) -> str | None:
+        """The argument of its `fit` for the rows' weights, if it has one."""
+        return "sample_weight" if has_fit_parameter(self.estimator, "sample_weight") else None
+
+    def fit(self, training: TrainingSet, variants: Sequence[Variant]) -> None:
         """So that the one fit serves all the variants."""
-        if groups is not None and has_fit_parameter(self.estimator, "groups"):
-            self.estimator.fit(self.accepted(features), targets, groups=groups)
-        else:
-            self.estimator.fit(self.accepted(features), targets)
+        keywords = {}
+        if training.groups is not None and has_fit_parameter(self.estimator, "groups"):
+            keywords["groups"] = training.groups
+        if training.weights is not None:
+            assert self.weight_keyword, "checked before any fit"
+            keywords[self.weight_keyword] = training.weights.copy()
+        self.estimator.fit(self.accepted(training.features), training.targets, **keywords)
 
     @property
     def scoring_method(self) -> str:

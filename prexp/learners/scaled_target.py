@@ -6,17 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import neural_network, svm
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_array, check_is_fitted, validate_data
 
 from prexp.core.matrices import Matrix
 
 
 class _ScaledTarget:
-    def fit(self, X: Matrix, y: ArrayLike) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         values = check_array(validate_data(self, y=y), ensure_2d=False, dtype=np.float64, input_name="y")
-        self.target_mean_ = values.mean()
-        self.target_spread_ = values.std() or 1.0
-        return super().fit(X, (values - self.target_mean_) / self.target_spread_)  # type: ignore[misc]
+        weights = None if sample_weight is None else _check_sample_weight(sample_weight, values)
+        self.target_mean_ = np.average(values, weights=weights)
+        self.target_spread_ = np.sqrt(np.average((values - self.target_mean_) ** 2, weights=weights)) or 1.0
+        scaled = (values - self.target_mean_) / self.target_spread_
+        return super().fit(X, scaled, sample_weight=weights)  # type: ignore[misc]
 
     def predict(self, X: Matrix) -> np.ndarray:
         check_is_fitted(self)

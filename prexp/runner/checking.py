@@ -23,6 +23,11 @@ _METHODS_FOR = {
     "sequence": "classifier=hmm, or classifier=knn with classifier.distance=dtw",
     "graph": "classifier.distance=graph_edit, or any method for tables, on Weisfeiler-Lehman counts",
 }
+_TAKE_WEIGHTS = {
+    "classifier": "logistic, forest, boosting, svm, tree or mlp",
+    "regressor": "ridge, boosting or svr",
+    "clusterer": "kmeans",
+}
 _TAKEN = ("vectors", "table", "string", "sequence", "graph")
 
 
@@ -66,6 +71,8 @@ def check_recipe(group: str, recipe: Recipe, task: Task) -> None:
     _check_inputs(recipe, task)
     _check_steps(recipe, task)
     _check_supervision(recipe, task)
+    if task.dataset.weights is not None:
+        _check_takes_weights(group, recipe)
     for name, weights in class_weights(recipe.learner.prototype).items():
         if isinstance(weights, dict) and task.target_kind == "classes":
             for label in weights:
@@ -124,6 +131,23 @@ def _check_supervision(recipe: Recipe, task: Task) -> None:
     if method == "self_training" and not hasattr(recipe.learner.prototype, "predict_proba"):
         raise UsageError(
             "supervision=self_training needs a classifier with posteriors, such as logistic or knn."
+        )
+
+
+def _check_takes_weights(group: str, recipe: Recipe) -> None:
+    for adapter in (adapter_of(step.prototype) for step in recipe.steps):
+        if adapter.is_sampler:
+            raise UsageError(
+                f"dataset.weight: the rows that {adapter.name} makes have no weights. Remove one of the two."
+            )
+    if recipe.supervision.method != "supervised":
+        raise UsageError(
+            f"dataset.weight: supervision={recipe.supervision.method} takes no weights. Remove either."
+        )
+    if not recipe.adapter.weight_keyword:
+        raise UsageError(
+            f"dataset.weight: {recipe.adapter.name} cannot take weights. Choose a {group} whose fit has "
+            f"sample_weight, such as {_TAKE_WEIGHTS[group]}, or remove dataset.weight."
         )
 
 

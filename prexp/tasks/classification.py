@@ -33,8 +33,9 @@ class Classification(Task):
     def strata(self) -> np.ndarray:
         return self.dataset.targets
 
-    def baseline(self, targets: np.ndarray) -> np.ndarray:
-        return np.bincount(targets, minlength=len(self.dataset.classes)) / len(targets)
+    def baseline(self, rows: np.ndarray) -> np.ndarray:
+        counts = np.bincount(self.dataset.targets[rows], self.weights_of(rows), len(self.dataset.classes))
+        return counts / len(rows)
 
     def rule(self, config: schema.JobConfig) -> AnyRule:
         if config.cost.per_label is not None:

@@ -20,7 +20,7 @@ class Clustering(Task):
     fit_type = ClustererFit
     supervised = False
 
-    def baseline(self, targets: np.ndarray) -> np.ndarray:
+    def baseline(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(1)
 
     def usual_rank(self, config: schema.JobConfig, gives_scores: bool) -> tuple[str, str | None]:

@@ -18,8 +18,8 @@ from sklearn.svm import SVC
 from prexp.core.component import Component
 from prexp.features import Fisher, KBest, Pca
 from prexp.fitting.fits import ClassifierFit, ClustererFit, MultiLabelFit, RegressorFit
-from prexp.fitting.subset import TrainingSet
 from prexp.learners.adapters import adapter_of
+from prexp.learners.capabilities import TrainingSet
 
 CONF = Path(__file__).parents[2] / "conf"
 ABC = ("a", "b", "c")

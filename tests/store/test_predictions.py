@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from operations_support import UNTRACKED, latest_jobs, ok, refusal
+from operations_support import MANY_SCORES, UNTRACKED, latest_jobs, ok, refusal
 
 from prexp.store import predictions
 from prexp.store.outputs import PREDICTIONS, SCORES, write_folder
@@ -34,10 +34,9 @@ def test_equal_scores_are_encoded_once():
     assert predictions.decoded(predictions.prediction_files(table_of(9001))).equals(table_of(9001))
 
 
-def test_jobs_and_their_resumed_copies_share_one_file(command, study, monkeypatch):
-    monkeypatch.setattr(predictions, "MOST_SCORE_BYTES", 1000)
+def test_jobs_and_their_resumed_copies_share_one_file(command, study):
     sweep = ["-m", "classifier.k=3,9", "cost.reject=0.1,0.3", "calibration=none", "hydra.sweep.dir=mine"]
-    sweep += UNTRACKED
+    sweep += [*MANY_SCORES, *UNTRACKED]
     ok(command(*sweep))
     assert "Resumed: 4 jobs" in ok(command(*sweep, "resume=true"))
     files = list(study.rglob(SCORES))

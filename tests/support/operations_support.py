@@ -22,6 +22,12 @@ PREXP = [sys.executable, "-m", "prexp"]
 PEOPLE = ["dataset=file", "dataset.path=people.csv"]
 QUICK = ["workers=1", "splitter.folds=2", "metric=minimal"]
 UNTRACKED = [*QUICK, "tracking=none"]
+# So many that they get a file of their own.
+MANY_SCORES = [
+    "dataset=gaussians",
+    f"dataset.means={[[3 * code] for code in range(25)]}",
+    "dataset.rows=22000",
+]
 GATED = """
 import os, time
 from pathlib import Path

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 import sqlalchemy
 from operations_support import (
+    MANY_SCORES,
     PREXP,
     QUICK,
     UNTRACKED,
@@ -24,7 +25,6 @@ from operations_support import (
     until,
 )
 
-from prexp.store import predictions
 from prexp.store.outputs import PREDICTIONS, RECORD, SCORES
 from prexp.tracking.address import Address
 from prexp.tracking.database import connection_uri
@@ -75,8 +75,7 @@ def test_a_path_reaches_sqlalchemy_as_it_is(tmp_path):
 
 
 def test_runs_are_found_past_a_thousand_experiments(command, study, team, monkeypatch):
-    monkeypatch.setattr(predictions, "MOST_SCORE_BYTES", 1000)
-    ok(command(*UNTRACKED))
+    ok(command(*MANY_SCORES, *UNTRACKED))
     ok(command(*SEND))
     (job,), (run,) = latest_jobs(study), runs_in(team)
     assert (job.folder / SCORES).samefile(*study.glob(f"mlartifacts/*/artifacts/{SCORES}"))

@@ -31,6 +31,12 @@ class Pipeline(Adapter):
     def is_sampler(self) -> bool:
         return any(step.is_sampler for step in self.steps)
 
+    @property
+    def weight_keyword(self) -> str | None:
+        """The weights go to its last step. A sampler before that would part them from their rows."""
+        keyword = self.steps[-1].weight_keyword
+        return f"{self.estimator.steps[-1][0]}__{keyword}" if keyword and not self.is_sampler else None
+
     def accepted(self, features: Features) -> Features:
         accepted = super().accepted(features)
         # A user's own step may be among them, and write to what it gets.

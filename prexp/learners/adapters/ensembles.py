@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from prexp.core.prediction import ScoreKind
 from prexp.learners.adapters.scikit import HighestScore
-from prexp.learners.capabilities import Adapter, Features
+from prexp.learners.capabilities import Adapter, Features, TrainingSet
 from prexp.learners.estimator import Variant
 
 _THREADED_ROWS = 10_000
@@ -25,16 +25,10 @@ class Ensemble(HighestScore):
     def shared_params(self) -> tuple[str, ...]:
         return (self.size,) if self.is_stock else ()
 
-    def fit(
-        self,
-        features: Features,
-        targets: np.ndarray | None,
-        groups: np.ndarray | None,
-        variants: Sequence[Variant],
-    ) -> None:
+    def fit(self, training: TrainingSet, variants: Sequence[Variant]) -> None:
         if self.is_stock:
             self.estimator.set_params(**{self.size: max(variant[self.size] for variant in variants)})
-        super().fit(features, targets, groups, variants)
+        super().fit(training, variants)
 
     def outputs_each(self, features: Features, variants: Sequence[Variant]) -> list[np.ndarray]:
         if not self.is_stock:
@@ -90,15 +84,9 @@ class Boosting(Ensemble):
     def uses_threads(self) -> bool:
         return self.is_stock
 
-    def fit(
-        self,
-        features: Features,
-        targets: np.ndarray | None,
-        groups: np.ndarray | None,
-        variants: Sequence[Variant],
-    ) -> None:
-        with _openmp_threads(features.shape[0]):
-            super().fit(features, targets, groups, variants)
+    def fit(self, training: TrainingSet, variants: Sequence[Variant]) -> None:
+        with _openmp_threads(training.features.shape[0]):
+            super().fit(training, variants)
 
     def outputs_each(self, features: Features, variants: Sequence[Variant]) -> list[np.ndarray]:
         with _openmp_threads(features.shape[0]):

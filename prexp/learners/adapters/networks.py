@@ -1,11 +1,12 @@
 """PyTorch networks, through skorch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from prexp.core.matrices import dense, is_sparse
-from prexp.learners.capabilities import Adapter, Features
+from prexp.learners.capabilities import Adapter, Features, TrainingSet
 from prexp.learners.estimator import Variant
 
 
@@ -18,16 +19,10 @@ class Network(Adapter):
             return dense(features, self.name).astype(np.float32)
         return super().accepted(features)
 
-    def fit(
-        self,
-        features: Features,
-        targets: np.ndarray | None,
-        groups: np.ndarray | None,
-        variants: Sequence[Variant],
-    ) -> None:
-        if targets is not None and targets.dtype.kind == "f":
-            targets = targets.astype(np.float32).reshape(-1, 1)
-        super().fit(features, targets, groups, variants)
+    def fit(self, training: TrainingSet, variants: Sequence[Variant]) -> None:
+        if training.targets is not None and training.targets.dtype.kind == "f":
+            training = replace(training, targets=training.targets.astype(np.float32).reshape(-1, 1))
+        super().fit(training, variants)
 
 
 ADAPTERS = [Network]
