@@ -200,6 +200,8 @@ NEEDS = {
     "preprocess/raw": ["classifier=logistic"],
     "preprocess/tfidf": ["dataset=sentences"],
     "splitter/predefined": ["dataset=file", "dataset.path=data.csv", "dataset.test_path=data.csv"],
+    "splitter/time": ["dataset=tags", "+dataset.time=x0"],
+    "splitter/column": ["dataset=file", "dataset.path=sites.csv", "splitter.column=site"],
     "selection/nested": NESTED_K[1:],
     "regressor": ["dataset=sine"],
 }
@@ -214,6 +216,7 @@ OPTIONS = [
 @pytest.mark.parametrize("option", OPTIONS)
 def test_every_option_runs(assessed, saved, option):
     saved(mixed_table())
+    saved({"site": np.arange(90) % 3, **mixed_table()}, "sites.csv")
     needs = NEEDS.get(option, NEEDS.get(option.partition("/")[0], []))
     quick = (
         []

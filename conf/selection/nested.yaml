@@ -1,6 +1,6 @@
 # Inside each training part, chooses among the grid's values, then refits.
 defaults:
-  - /splitter: kfold # change it by selection.splitter=holdout
+  - /splitter: kfold # change it by selection.splitter=holdout; it follows splitter=time and splitter=column
   - _self_
 
 method: nested

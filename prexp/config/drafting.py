@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from prexp.config import keys, own_parts
 from prexp.config.composer import INNER_SPLITTER, Choice, Composed
+from prexp.config.inner_splitter import follow_outer, settle_inner
 from prexp.config.keys import Config
 from prexp.config.overrides import Setting
 from prexp.config.python_parts import STEPS, Part
@@ -48,6 +49,9 @@ class Drafter:
         used = [one for one in settings if self._sweep.is_choice(one)]
         if INNER_SPLITTER not in draft.choices:
             used = [one for one in used if one.key != INNER_SPLITTER or one.value is None]
+        chooses_inner = any(one.key == INNER_SPLITTER for one in used)
+        if not chooses_inner and "splitter" not in map(_section_named, values):
+            follow_outer(draft.config, draft.choices)
         for setting in sorted(values, key=_turn):
             objection = self._apply(draft, setting, values)
             if objection is None:
@@ -55,6 +59,7 @@ class Drafter:
                 used.append(setting)
             else:
                 self._objections.setdefault(setting.key, objection)
+        settle_inner(draft.config, [one.key for one in values])
         draft.applied = [one for one in settings if any(one is other for other in used)]
         return draft
 

@@ -114,7 +114,7 @@ class Column:
     name: str
     role: str  # number, category, date, text, identifier, target, group, dropped, ...
     levels: tuple[str, ...] = ()
-    style: str = ""  # a number's decimal mark or "sparse", a date's format, a group's pattern, or "rare words"
+    style: str = ""  # a decimal mark, "sparse", a date's format, a group's pattern, or "rare words"
     gaps: int = 0
     gap_words: tuple[str, ...] = ()  # the user's own, from dataset.gaps
     subjects: Literal["", "values", "stems"] = ""  # what of it seems to name subjects

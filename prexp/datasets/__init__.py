@@ -5,6 +5,7 @@ from prexp.datasets.description import Description, describe, roles_in_brief
 from prexp.datasets.frames import frame_from_inputs, inputs_from_frame
 from prexp.datasets.given import store_data
 from prexp.datasets.loading import has_several_targets, load, read_inputs, read_new_rows
+from prexp.datasets.naming import columns_named
 from prexp.datasets.profile import Profile
 from prexp.datasets.side_columns import Wanted
 
@@ -12,6 +13,7 @@ __all__ = [
     "Description",
     "Profile",
     "Wanted",
+    "columns_named",
     "describe",
     "frame_from_inputs",
     "has_several_targets",

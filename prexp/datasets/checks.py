@@ -8,6 +8,7 @@ import numpy as np
 from prexp.core.dataset import GAP, Dataset, Graph, Inputs
 from prexp.core.errors import counted, listing
 from prexp.core.split import Split
+from prexp.datasets.advice import setting
 from prexp.datasets.encoding import with_role
 
 _BIRTH = re.compile(r"(?i)birth|born|(\b|_)dob(\b|_)|出生|生日")
@@ -24,7 +25,7 @@ def split_alerts(dataset: Dataset, splits: Sequence[Split]) -> list[str]:
         _shared_rows_alert(dataset, held_out),
         *_subject_alerts(dataset, held_out),
         _unlearnt_class_alert(dataset, held_out),
-        _date_alert(dataset, held_out),
+        _date_alert(dataset, held_out) if dataset.times is None else _time_alert(dataset, held_out),
     ]
     return [alert for alert in alerts if alert]
 
@@ -145,11 +146,30 @@ def _unlearnt_class_alert(dataset: Dataset, splits: Sequence[Split]) -> str | No
 def _class_cure(dataset: Dataset, splits: Sequence[Split], lacking: set[int]) -> str:
     if _is_predefined(dataset, splits):
         return "Add such rows to the training file, or remove them from the test file."
+    if splits[0].scope.times is not None:
+        return (
+            "If the class is not new, give the folds a longer past: fewer splitter.folds, or a longer window."
+        )
+    if splits[0].name:
+        return "Each class needs rows under at least two values of splitter.column."
     units = np.arange(len(dataset)) if dataset.groups is None else dataset.groups
     if any(len(np.unique(units[dataset.targets == code])) < 2 for code in lacking):
         unit = "rows" if dataset.groups is None else "groups"
         return f"A class needs at least two {unit}: add more, or remove the class."
     return "Spread each class over the splits with splitter=kfold splitter.shuffle=true."
+
+
+def _time_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
+    times = dataset.times
+    assert times is not None
+    some = splits[:: max(1, len(splits) // _MOST_DATED_SPLITS)]
+    if all(times[split.train].max() <= times[split.test].min() for split in some):
+        return None
+    cure = "put the latest rows in the test file" if _is_predefined(dataset, splits) else "use splitter=time"
+    return (
+        "This splitter does not follow dataset.time, so the model learns from rows that are later than those "
+        f"it is tested on. If it is meant for later rows, the results may look too good: {cure}."
+    )
 
 
 def _date_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
@@ -171,11 +191,9 @@ def _date_alert(dataset: Dataset, splits: Sequence[Split]) -> str | None:
         names.append(column.name)
     if not names:
         return None
-    cure = f"sort the rows by '{names[0]}' and use splitter=holdout splitter.shuffle=false"
+    cure = f"use splitter=time {setting('dataset.time', names[0])}"
     if _is_predefined(dataset, splits):
         cure = "put the latest rows in the test file"
-    elif dataset.groups is not None:
-        cure += ", with the group's column in dataset.drop and dataset.group=null"
     return (
         f"By the dates in '{names[0]}', test rows lie among the training rows, so the model learns from "
         f"their future. If it is meant for later rows, the results may look too good: {cure}."

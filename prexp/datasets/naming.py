@@ -57,6 +57,11 @@ def find(given: str, sheet: Sheet, key: str) -> list[int]:
     raise UsageError(f"{key}: {sheet.source} has no column '{given}'. {cure}")
 
 
+def columns_named(given: str, columns: Sequence[Column]) -> list[Column]:
+    """Those that a key with this value names."""
+    return [columns[position] for position in matches(given, [column.name for column in columns])]
+
+
 def only_one(positions: Sequence[int], key: str) -> int:
     """Refuses a range where a key takes one column."""
     if len(positions) > 1:

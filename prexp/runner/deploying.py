@@ -12,7 +12,7 @@ from joblib import cpu_count
 from prexp import datasets
 from prexp.core.dataset import Inputs
 from prexp.core.digests import derived_seed
-from prexp.core.errors import JobError, PrexpError, counted
+from prexp.core.errors import JobError, PrexpError, UsageError, counted
 from prexp.core.failure import Failure
 from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
@@ -21,8 +21,8 @@ from prexp.fitting.evaluate import fit_models
 from prexp.fitting.selection import Selection
 from prexp.runner.finishing import calibration_notes
 from prexp.runner.jobs import Job
+from prexp.runner.resampling import as_trained
 from prexp.runner.workers import in_worker
-from prexp.splitters import with_unlabelled
 from prexp.tasks.final_model import FinalModel
 
 
@@ -92,10 +92,15 @@ def _final_split(job: Job) -> Split:
     if splitter.takes_test_file:
         return job.resampling.splits[0]
     population = task.population(task.usable_rows)
-    whole = Split(derived_seed(job.config.seed, 0), population.rows[:0], population.rows)
-    return with_unlabelled(
-        whole, population, task.spare_rows, splitter.train_share, job.config.supervision.hidden
-    )
+    scope = splitter.final_scope(population)
+    train = np.flatnonzero(scope.admits(population.rows))
+    if len(train) < len(population.rows) and not population.can_train(train):
+        raise UsageError(
+            "The latest window has too few rows to train on, or only one class. "
+            "Run the job again with a longer splitter.window."
+        )
+    whole = Split(derived_seed(job.config.seed, 0), train[:0], population.rows[train], scope=scope)
+    return as_trained(whole, task, population, splitter, job.config.supervision.hidden)
 
 
 def _fitted_on(job: Job, split: Split) -> str:
@@ -104,6 +109,8 @@ def _fitted_on(job: Job, split: Split) -> str:
         sentence = f"Fitted on {rows} of the training file of {dataset.name}, as the model that was tested"
     elif split.train_size == len(job.task.usable_rows):
         sentence = f"Fitted on all {rows} of {dataset.name}, in the way that the run has validated"
+    elif split.scope.times is not None and not job.config.supervision.hidden:
+        sentence = f"Fitted on the latest {rows} of {dataset.name}, in the way that the run has validated"
     else:
         sentence = f"Fitted on {rows} of {dataset.name}, the share with labels that the run has validated"
     if job.config.supervision.method != "supervised":

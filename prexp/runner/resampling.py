@@ -11,7 +11,7 @@ from prexp.core.digests import digest
 from prexp.core.record import SplitFacts, TestedBy
 from prexp.core.split import Split
 from prexp.fitting.task import Task
-from prexp.splitters import Splitter, with_unlabelled
+from prexp.splitters import Population, Splitter, with_unlabelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +25,7 @@ class Resampling:
     def of(cls, task: Task, splitter: Splitter, seed: int, hidden: float) -> Self:
         population = task.population(task.usable_rows)
         whole = splitter.splits(population, seed)
-        splits = [
-            with_unlabelled(split, population, task.spare_rows, splitter.train_share, hidden)
-            for split in whole
-        ]
+        splits = [as_trained(split, task, population, splitter, hidden) for split in whole]
         sizes = np.array([len(split.test) for split in splits])
         own_pools = [split.pool for split in splits if not split.pool_holds_test]
         facts = SplitFacts(
@@ -37,9 +34,12 @@ class Resampling:
             method=splitter.method,
             count=len(splits),
             tested_by=_tested_by(splitter, splits),
-            test_to_train=sizes.mean() / max(len(population.rows) - sizes.mean(), 1),
+            test_to_train=sizes.mean() / np.mean([_distinct_training_rows(split) for split in splits]),
+            names=[split.name for split in splits if split.name],
         )
-        return cls(splitter, splits, facts, _alerts(task, splitter, splits))
+        return cls(
+            splitter, splits, facts, [*_alerts(task, splitter, splits), *_lost_rows(whole, population)]
+        )
 
     @cached_property
     def smallest(self) -> Split:
@@ -53,6 +53,33 @@ class Resampling:
     @cached_property
     def training_rows(self) -> int:
         return sum(split.train_size for split in self.splits)
+
+
+def as_trained(split: Split, task: Task, population: Population, splitter: Splitter, hidden: float) -> Split:
+    """The split with its share of the training rows, and with the unlabelled rows that it may use."""
+    return with_unlabelled(
+        split, population, task.spare_rows, splitter.train_share, hidden, lambda: task.content_ranks
+    )
+
+
+def _distinct_training_rows(split: Split) -> int:
+    if split.pool_holds_test:
+        return split.train_size
+    return 1 + np.count_nonzero(np.diff(split.pool))  # the pool is sorted, and a bootstrap's has copies
+
+
+def _lost_rows(splits: list[Split], population: Population) -> list[str]:
+    """An alert where a time or a site gives the test rows, and their groups cost many training rows."""
+    if population.groups is None or not splits[0].name:
+        return []
+    admitted = sum(np.count_nonzero(split.scope.admits(population.rows)) for split in splits)
+    lost = 1 - sum(split.train_size for split in splits) / admitted
+    if lost < 0.1:
+        return []
+    return [
+        f"{lost:.0%} of the training rows are left out, since their group is also tested, so the figures may "
+        "be too low. If the model is meant for known groups too, move dataset.group to dataset.drop."
+    ]
 
 
 def _tested_by(splitter: Splitter, splits: list[Split]) -> TestedBy:

@@ -1,10 +1,12 @@
 """Loads each data set of a sweep once, for all the jobs that read it in the same way."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 from prexp import datasets
 from prexp.config.building import Builder
 from prexp.core import schema
+from prexp.core.dataset import Dataset
 from prexp.core.digests import canonical
 from prexp.core.errors import UsageError
 from prexp.core.failure import Failure
@@ -22,18 +24,30 @@ class TaskLoader:
 
     def task(self, config: schema.JobConfig, raw: bool) -> Task:
         source, task_type = config.dataset, task_type_of(config)
-        key = (source.model_dump_json(), task_type.name, raw)
+        key = (source.model_dump_json(), task_type.name, raw, _split_columns(config))
         if key not in self._tasks:
             loader = self._loader(source) if isinstance(source, schema.LoaderData) else None
-            wanted = datasets.Wanted(self._cost_columns(source))
+            wanted = datasets.Wanted(self._cost_columns(source), _split_columns(config))
             dataset = datasets.load(source, task_type.target_kind, raw, loader, wanted)
-            self._tasks[key] = task_type(dataset, self._memo)
+            alerts = (*dataset.alerts, *self._unequal_inputs(source, dataset))
+            self._tasks[key] = task_type(replace(dataset, alerts=alerts), self._memo)
         return self._tasks[key]
 
     def _cost_columns(self, source: schema.DataConfig) -> tuple[str, ...]:
         """Of all the jobs on this data, so that a sweep over costs shares its fits."""
         names = [name for one in self._configs for name in one.cost.columns if one.dataset == source]
         return tuple(dict.fromkeys(names))
+
+    def _unequal_inputs(self, source: schema.DataConfig, dataset: Dataset) -> list[str]:
+        """A job gives in a sweep what it gives alone, so another job's splitter takes no input from it."""
+        elsewhere = {name for one in self._configs for name in _split_columns(one) if one.dataset == source}
+        return [
+            f"'{column.name}' is an input here, but not in the jobs with splitter=column. "
+            "To compare the splitters on equal inputs, add it to dataset.drop."
+            for name in sorted(elsewhere)
+            for column in datasets.columns_named(name, dataset.columns)
+            if column.is_input
+        ]
 
     def _loader(self, config: schema.LoaderData) -> Callable[[], object]:
         function, key = self._builder.function(config.part, "dataset"), canonical(config.part)
@@ -47,3 +61,8 @@ class TaskLoader:
             return self._returned[key]
 
         return load
+
+
+def _split_columns(config: schema.JobConfig) -> tuple[str, ...]:
+    splitters = (config.splitter, getattr(config.selection, "splitter", None))
+    return tuple(dict.fromkeys(one.column for one in splitters if isinstance(one, schema.ColumnSplitter)))

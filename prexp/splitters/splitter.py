@@ -1,24 +1,24 @@
 """What a splitter is given, and what it must say of itself."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from prexp.core import limits, schema
-from prexp.core.dataset import Dataset
+from prexp.core.dataset import Dataset, Levels
 from prexp.core.digests import derived_seed
 from prexp.core.errors import UsageError, counted, listing
 from prexp.core.record import TestedBy
-from prexp.core.split import Split
+from prexp.core.split import ANY_ROW, Scope, Split
 from prexp.splitters.allocation import balanced_order
 
 
 @dataclass(frozen=True)
 class Population:
-    """The rows to divide. `strata`, `groups` and `targets` cover the whole data set."""
+    """The rows to divide. All the other fields cover the whole data set."""
 
     rows: np.ndarray  # a bootstrap sample repeats some
     strata: np.ndarray
@@ -26,12 +26,23 @@ class Population:
     test_start: int | None = None
     targets: np.ndarray | None = None
     table: Callable[[np.ndarray], object] | None = None  # gives the inputs of some rows
+    times: np.ndarray | None = None
+    parts: Mapping[str, Levels] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls, dataset: Dataset, rows: np.ndarray, strata: np.ndarray, table: Callable[[np.ndarray], object]
     ) -> "Population":
-        return cls(rows, strata, dataset.groups, dataset.test_start, dataset.targets, table)
+        return cls(
+            rows,
+            strata,
+            dataset.groups,
+            dataset.test_start,
+            dataset.targets,
+            table,
+            dataset.times,
+            dataset.parts,
+        )
 
     @cached_property
     def has_copies(self) -> bool:
@@ -55,12 +66,30 @@ class Population:
     def strata_of_rows(self, stratify: bool) -> np.ndarray:
         return self.strata[self.rows] if stratify else np.zeros(len(self.rows), int)
 
+    def apart_from(self, test: np.ndarray, scope: Scope) -> np.ndarray:
+        """The positions that the scope admits, without the groups that are tested."""
+        admitted = scope.admits(self.rows)
+        if self.units is not None:
+            admitted &= ~np.isin(self.units, self.units[test])
+        return np.flatnonzero(admitted)
+
+    def can_train(self, positions: np.ndarray | None) -> bool:
+        """Whether these have two rows, and two classes if there are classes. None is taken to have."""
+        if positions is None:
+            return True
+        if len(positions) < 2:
+            return False
+        strata = self.strata[self.rows]
+        return strata.ndim > 1 or bool(np.ptp(strata[positions]) or not np.ptp(strata))
+
 
 class Parts(NamedTuple):
     """Positions among a population's rows."""
 
     test: np.ndarray
     train: np.ndarray | None = None  # None: all the others
+    name: str = ""
+    scope: Scope = ANY_ROW
 
 
 class Splitter(schema.Splitter):
@@ -83,8 +112,17 @@ class Splitter(schema.Splitter):
         """Whether the order of the rows means nothing to it."""
         return False
 
+    @property
+    def is_inner(self) -> bool:
+        """Whether it divides a training part again."""
+        return self.key != "splitter"
+
+    def final_scope(self, population: Population) -> Scope:
+        """The rows from which a model for new data learns."""
+        return ANY_ROW
+
     def inner(self, folds: int, population: Population) -> "Splitter":
-        """The splitter that divides a training part again, for calibration."""
+        """The splitter that divides a training part again, for calibration and thresholds."""
         from prexp.splitters.kfold import KFold
 
         return KFold(folds=min(folds, population.unit_count), key="calibration")
@@ -100,15 +138,16 @@ class Splitter(schema.Splitter):
                 f"and there is {population.unit_count}. Bring more data."
             )
         rows, pool, splits = population.rows, np.sort(population.rows), []
-        for number, (test, train) in enumerate(self.divide(population, seed)):
+        for number, (test, train, name, scope) in enumerate(self.divide(population, seed)):
             self.check_count(number + 1)
             own_seed, test_rows = derived_seed(seed, number), np.sort(rows[test])
             if train is not None:
-                splits.append(Split(own_seed, test_rows, np.sort(rows[train])))
+                split = Split(own_seed, test_rows, np.sort(rows[train]))
             elif population.has_copies:
-                splits.append(Split(own_seed, test_rows, np.sort(np.delete(rows, test))))
+                split = Split(own_seed, test_rows, np.sort(np.delete(rows, test)))
             else:
-                splits.append(Split(own_seed, test_rows, pool, pool_holds_test=True))
+                split = Split(own_seed, test_rows, pool, pool_holds_test=True)
+            splits.append(replace(split, name=name, scope=scope))
         return splits
 
     def check_count(self, count: int) -> None:
@@ -125,16 +164,33 @@ def too_few_rows(classes: tuple[str, ...], counts: np.ndarray, needed: int, part
 
 
 def with_unlabelled(
-    split: Split, population: Population, spare: np.ndarray, train_share: float = 1.0, hidden: float = 0.0
+    split: Split,
+    population: Population,
+    spare: np.ndarray,
+    train_share: float = 1.0,
+    hidden: float = 0.0,
+    ranks: Callable[[], np.ndarray] | None = None,
 ) -> Split:
-    """Cuts the training part to a share, hides some of its labels, and adds the spare unlabelled rows."""
+    """Cuts the training part to a share, hides some of its labels, and adds the spare unlabelled rows.
+
+    By time, the share is the latest rows, and `ranks` gives an order to the rows of one time.
+    """
+    spare = spare[split.scope.admits(spare)]
     if population.groups is not None:
         spare = spare[~np.isin(population.groups[spare], population.groups[split.test])]
     if train_share == 1 and hidden == 0:
         return replace(split, unlabelled=spare)
     train = split.train
-    train = train[balanced_order(population.strata[train], np.random.RandomState(split.seed))]
     kept = max(2, round(len(train) * train_share))
+    if (times := split.scope.times) is not None:
+        if train_share < 1:
+            first = np.sort(times[train])[-kept:][0]
+            train = train[times[train] >= first]
+            spare = spare[times[spare] >= first]
+            kept = len(train)
+        if hidden and ranks:
+            train = train[np.lexsort([ranks()[train], times[train]])]
+    train = train[balanced_order(population.strata[train], np.random.RandomState(split.seed))]
     shown = max(2, round(kept * (1 - hidden)))
     unlabelled = np.sort(np.concatenate([spare, train[shown:kept]]))
-    return Split(split.seed, split.test, np.sort(train[:shown]), unlabelled=unlabelled)
+    return replace(split, pool=np.sort(train[:shown]), pool_holds_test=False, unlabelled=unlabelled)

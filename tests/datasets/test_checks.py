@@ -127,7 +127,7 @@ def test_dated_rows_among_the_training_rows():
     frame = pd.DataFrame({"day": DAYS, "x": X, "y": CODES})
     for splits in (folds(ROWS % 5), folds(ROWS), folds(ROWS // 2 % 2)[:1]):
         (alert,) = split_alerts(loaded(frame), splits)
-        assert "sort the rows by 'day' and use splitter=holdout splitter.shuffle=false" in alert
+        assert "use splitter=time dataset.time=day" in alert
     assert len(split_alerts(loaded(frame.sample(frac=1, random_state=0)), holdout(40))) == 1
     assert split_alerts(loaded(frame.assign(joined=DAYS[ROWS * 7 % 60]), target="y"), holdout(40)) == []
     assert split_alerts(loaded(frame.rename(columns={"day": "birth_date"})), folds(ROWS % 5)) == []

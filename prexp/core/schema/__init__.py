@@ -34,6 +34,7 @@ from prexp.core.schema.sources import (
 )
 from prexp.core.schema.splitter_keys import (
     Bootstrap,
+    ColumnSplitter,
     FixedSplitter,
     Holdout,
     KFold,
@@ -41,6 +42,7 @@ from prexp.core.schema.splitter_keys import (
     Splitter,
     SplitterConfig,
     Subsample,
+    TimeSplitter,
 )
 
 
