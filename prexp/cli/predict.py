@@ -1,6 +1,7 @@
 """Fits the model that a job has validated, and writes a row of decisions for each row of FILE."""
 
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,12 +12,21 @@ from prexp.core.errors import UsageError, counted
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from prexp.core.dataset import Levels
+
 
 def main(arguments: list[str]) -> int:
     parser = Parser("predict", __doc__, "dataset.path=NEW_PLACE for training data that has moved")
     parser.add_argument("run", metavar="RUN", help=RUN_HELP)
     parser.add_argument("file", metavar="FILE", help="new data, with or without the target")
     parser.add_argument("-o", "--output", metavar="OUT.csv", help="by default, standard output")
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column of FILE to copy, besides the identifiers; repeat it for more",
+    )
     parser.add_trust()
     args = parser.read(arguments)
 
@@ -31,33 +41,38 @@ def main(arguments: list[str]) -> int:
     output = Path(args.output).expanduser() if args.output else None
     if output:
         _check_output(output, [args.file, getattr(source, "path", None), getattr(source, "test_path", None)])
-    dataset = job.task.dataset
-    answers = decide(
-        job, datasets.read_inputs(args.file, source, dataset.columns, dataset.inputs.image_shape)
-    )
+    new = datasets.read_new_rows(args.file, source, job.task.dataset, args.keep)
+    answers = decide(job, new.inputs)
     if output:
-        write_whole(output, _as_csv(answers.table, for_spreadsheet=True))
+        write_whole(output, _as_csv(answers.table, new.carried, for_spreadsheet=True))
         rows, rejected = len(answers.table), answers.table["rejected"].to_numpy().sum()
         terminal.say([*answers.about, f"Wrote {counted(rows, 'row')} to {output}; {rejected:,} rejected."])
         terminal.say(answers.alerts, "yellow")
     else:
-        sys.stdout.buffer.write(_as_csv(answers.table, for_spreadsheet=False))
+        sys.stdout.buffer.write(_as_csv(answers.table, new.carried, for_spreadsheet=False))
         with redirect_stdout(sys.stderr):
             terminal.say(answers.about)
             terminal.say(answers.alerts, "yellow")
     return 0
 
 
-def _as_csv(table: "pa.Table", for_spreadsheet: bool) -> bytes:
+def _as_csv(table: "pa.Table", carried: "Mapping[str, Levels]", for_spreadsheet: bool) -> bytes:
     import pyarrow as pa
     from pyarrow import csv
 
+    from prexp.core.identifying import as_text, beside_own
     from prexp.reports.tables import for_spreadsheets, spreadsheet_text
 
     if pa.types.is_string(table["decision"].type):
         coded = table["decision"].combine_chunks().dictionary_encode()
         labels = pa.array(map(spreadsheet_text, coded.dictionary.to_pylist()), pa.string())
         table = table.set_column(0, "decision", labels.take(coded.indices))
+    texts = {
+        spreadsheet_text(name): as_text(column._replace(names=tuple(map(spreadsheet_text, column.names))))
+        for name, column in carried.items()
+    }
+    for name, column in beside_own(texts, table.column_names).items():
+        table = table.append_column(name, column)
     file = pa.BufferOutputStream()
     csv.write_csv(table, file)
     content = file.getvalue().to_pybytes()

@@ -9,9 +9,11 @@ import numpy as np
 
 from prexp.core.digests import digest
 from prexp.core.errors import optional_library
+from prexp.core.identifying import RESERVED, as_text, beside_own
 
 if TYPE_CHECKING:
     import networkx
+    import pyarrow as pa
     from pandas import DataFrame
 
     from prexp.core.matrices import Matrix
@@ -164,6 +166,10 @@ class Dataset:
     subgroups: Mapping[str, Levels] = field(default_factory=dict)  # by their column's name
     times: np.ndarray | None = None  # floats, or datetime64 where dataset.time holds dates
     parts: Mapping[str, Levels] = field(default_factory=dict)  # by the name that splitter.column gives
+    # As the user wrote them. No result depends on them, and a dropped column has none.
+    identifiers: Mapping[str, Levels] = field(default_factory=dict, compare=False)
+    group_names: tuple[str, ...] = field(default=(), compare=False)
+    written_times: Levels | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -216,6 +222,24 @@ class Dataset:
         start = len(self) if self.test_start is None else self.test_start
         return np.where(rows >= start, rows - start, rows)
 
-    def identifying(self, rows: np.ndarray, taken: Collection[str]) -> dict[str, np.ndarray]:
+    def identifying(self, rows: np.ndarray, taken: Collection[str]) -> "dict[str, pa.Array]":
         """The columns that tell a user which rows these are, under names that are not taken."""
-        return {} if self.groups is None else {"group": self.groups[rows]}
+        columns = self._group_and_time | beside_own(self._identifier_texts, {*taken, *RESERVED})
+        return {name: column.take(rows) for name, column in columns.items()}
+
+    @cached_property
+    def _identifier_texts(self) -> "dict[str, pa.Array]":
+        return {name: as_text(column) for name, column in self.identifiers.items()}
+
+    @cached_property
+    def _group_and_time(self) -> "dict[str, pa.Array]":
+        import pyarrow as pa
+
+        columns = {}
+        if self.groups is not None and self.group_names:
+            columns["group"] = as_text(Levels(self.groups, self.group_names))
+        elif self.groups is not None:
+            columns["group"] = pa.array(self.groups)  # the tests of a verdict need at least the codes
+        if self.written_times:
+            columns["time"] = as_text(self.written_times)
+        return columns

@@ -14,7 +14,7 @@ from prexp.datasets.encoding import Placed, joined_inputs, located, table_inputs
 from prexp.datasets.giveaways import giveaway_alerts
 from prexp.datasets.roles import describe_columns, with_all_text
 from prexp.datasets.sheet import Sheet, Words
-from prexp.datasets.side_columns import SideColumns, Wanted, amounts_of, as_written
+from prexp.datasets.side_columns import SideColumns, Wanted, amounts_of, with_identifiers
 from prexp.datasets.subjects import subjects_of
 
 TestReader = Callable[[Sequence[Column]], Sheet]
@@ -73,7 +73,7 @@ def assemble(
         found.values,
         found.classes,
         tuple(columns),
-        groups[0] if groups else None,
+        groups[0].codes if groups else None,
         first.rows if read_test else None,
         (
             *first.notes,
@@ -81,9 +81,9 @@ def assemble(
             *found.notes,
         ),
         subjects=subjects_of(placed, columns, config),
+        group_names=groups[0].names if groups else (),
     )
-    named = [sheet.names[position] for position in (*side.subgroups, *side.parts.values())]
-    dataset = side.added_to(dataset, placed, as_written(placed, named))
+    dataset = with_identifiers(side.added_to(dataset, placed), placed, config)
     if kind != "reference" and (unlabelled := int((~dataset.labelled).sum())):
         dataset = replace(dataset, notes=(*dataset.notes, f"{counted(unlabelled, 'row')} without a target."))
     return replace(dataset, alerts=tuple(giveaway_alerts(dataset, config.drop)))

@@ -17,6 +17,7 @@ _COMPATIBLE = {
     "target": ("roles.category", "roles.number"),
     "group": ("drop", "roles.identifier", "roles.category", "roles.number"),
     "drop": ("roles.identifier", "roles.category", "roles.number", "roles.date"),
+    "sequence": ("drop",),
     "time": ("drop", "roles.date", "roles.number"),
     "weight": ("drop", "roles.number"),
 }

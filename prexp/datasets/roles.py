@@ -10,7 +10,7 @@ from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
 from prexp.datasets import identifiers, spelling, values
 from prexp.datasets.identifiers import Evidence, Finding
-from prexp.datasets.sheet import Cells, Sheet, Words, as_words
+from prexp.datasets.sheet import LONGEST_EXACT, Cells, Sheet, Words, as_words
 from prexp.datasets.times import time_column
 
 SPARSE = "sparse"
@@ -35,7 +35,7 @@ def describe_columns(sheet: Sheet, config: schema.TableData, assigned: dict[int,
             columns.append(Column(name, "number", (), style, block_gaps[position], gap_words))
             continue
         column, filled = _described(sheet, position, Column(name, role or "", gap_words=gap_words), config)
-        evidence = None if filled is None else Evidence.of(name, filled)
+        evidence = None if filled is None else _evidence(sheet, position, column, filled)
         is_settled = position in assigned and column.is_input and not identifiers.is_named_as_subject(name)
         if evidence and not is_settled:
             finding = evidence.alone()
@@ -110,6 +110,16 @@ def _described(
     if column.gaps == sheet.rows:
         return replace(column, role="empty"), None
     return column, numbers if column.role == "number" else None
+
+
+def _evidence(sheet: Sheet, position: int, column: Column, filled: Cells) -> Evidence | None:
+    """Numbers that differ only in digits which a float loses are judged by their text."""
+    evidence = Evidence.of(column.name, filled)
+    if evidence and isinstance(evidence.cells, np.ndarray) and evidence.cells.max() >= LONGEST_EXACT:
+        words = _filled(sheet.exact_words(position), column)
+        if len(words.levels) > len(np.unique(evidence.cells)):
+            return Evidence.of(column.name, words)
+    return evidence
 
 
 def _filled(words: Words, column: Column) -> Words:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from prexp.core.matrices import Matrix
 
 STRUCTURE = "structure"  # the column of sequences or graphs
+LONGEST_EXACT = 2**53  # past this, neighbouring whole numbers are one float
 _INVISIBLE = "\ufeff\u200b"
 
 
@@ -226,6 +227,15 @@ class Sheet:
         """Columns as the user wrote them: 007 stays 007. A file may be read again for it."""
         exact = self.spelt(positions) if self.spelt else {}
         return {position: exact.get(position) or self.words(position) for position in positions}
+
+    def exact_words(self, position: int) -> Words:
+        """As `words`, but whole numbers stay apart even where they are too long for a float to tell."""
+        cells = self.cells(position)
+        if isinstance(cells, Words) or not (cells >= LONGEST_EXACT).any():
+            return as_words(cells)
+        written = self.written([position])[position]
+        is_whole = all(level.isdecimal() or not level for level in written.levels)
+        return written if is_whole else as_words(cells)
 
     def where(self, position: int, row: int | None = None) -> str:
         """A column or a cell, as messages name it."""

@@ -77,10 +77,11 @@ class SideColumns:
             marked[position] = replace(column, cost_names=(*column.cost_names, name))
         return marked
 
-    def added_to(self, dataset: Dataset, placed: Sequence[Placed], written: Mapping[str, Words]) -> Dataset:
+    def added_to(self, dataset: Dataset, placed: Sequence[Placed]) -> Dataset:
         """The data with its weights, times, subgroups and test parts."""
         columns = dataset.columns
         subgroups = [columns[position] for position in self.subgroups]
+        written = _as_written(placed, [*subgroups, *(columns[position] for position in self.parts.values())])
         dataset = replace(
             dataset,
             subgroups={column.name: _subgroups(written[column.name], column) for column in subgroups},
@@ -98,6 +99,30 @@ class SideColumns:
                 times = [times_of(sheet, places[column.name], column) for sheet, places in placed]
                 dataset = replace(dataset, times=np.concatenate(times))
         return dataset
+
+
+def with_identifiers(dataset: Dataset, placed: Sequence[Placed], config: schema.TableData) -> Dataset:
+    """The data with the text that names its rows, but for what dataset.drop names."""
+    columns = dataset.columns
+    dropped = {column.name for name in config.drop for column in naming.columns_named(name, columns)}
+    kept = [column for column in columns if column.name not in dropped]
+    if naming.long_table(columns):  # whose times and row ids are those of the steps
+        times = []
+        identifiers = with_role(kept, "sequence id")
+        identifiers += [column for column in with_role(kept, "identifier") if column.subjects]
+    else:
+        times = with_role(kept, "time")
+        identifiers = with_role(kept, "identifier")
+    if not with_role(kept, "group"):
+        dataset = replace(dataset, group_names=())
+    elif config.group_pattern:  # the whole value says more than the group's name
+        identifiers += with_role(kept, "group")
+    written = _as_written(placed, [*identifiers, *times])
+    return replace(
+        dataset,
+        identifiers={column.name: written[column.name].as_levels() for column in identifiers},
+        written_times=written[times[0].name].as_levels() if times else None,
+    )
 
 
 def amounts_of(sheet: Sheet, columns: Sequence[Column], places: Mapping[str, int]) -> dict[str, np.ndarray]:
@@ -179,9 +204,9 @@ def _in_order(words: Words, names: Sequence[str]) -> Levels:
     return Levels(words.spread([codes[level] for level in words.levels], np.int64), tuple(names))
 
 
-def as_written(placed: Sequence[Placed], names: Sequence[str]) -> dict[str, Words]:
+def _as_written(placed: Sequence[Placed], columns: Sequence[Column]) -> dict[str, Words]:
     """The text of these columns in all the sheets. It is empty in a sheet that lacks the column."""
-    parts: dict[str, list[Words]] = {name: [] for name in names}
+    parts: dict[str, list[Words]] = {column.name: [] for column in columns}
     for sheet, places in placed:
         found = sheet.written([places[name] for name in parts if name in places])
         blank = Words([""], np.zeros(sheet.rows, np.int32))

@@ -38,7 +38,7 @@ def _codes(placed: Sequence[Placed], column: Column) -> np.ndarray:
         if places.get(column.name) not in sheet.columns:
             parts.append(Words([""], np.zeros(sheet.rows, np.int32)))
             continue
-        words = sheet.words(places[column.name])
+        words = sheet.exact_words(places[column.name])
         if column.subjects == "stems":
             words = identifiers.stems(words) or words
         parts.append(words)

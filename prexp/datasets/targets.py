@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prexp.core import limits, schema
-from prexp.core.dataset import GAP, Column
+from prexp.core.dataset import GAP, Column, Levels
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
 from prexp.datasets import spelling, values
@@ -157,11 +157,11 @@ def _presence(sheet: Sheet, position: int, config: schema.TableData) -> np.ndarr
     return words.spread(np.where(gaps, GAP, [meaning in _PRESENT for meaning in meanings]), np.int64)
 
 
-def groups_of(sources: Sequence[Source], config: schema.TableData) -> np.ndarray:
-    """A code for each row's group."""
+def groups_of(sources: Sequence[Source], config: schema.TableData) -> Levels:
+    """Each row's group."""
     words = joined_words([_group_names(*source, config) for source in sources])
     codes = {name: code for code, name in enumerate(sorted_labels(words.levels))}
-    return words.spread([codes[level] for level in words.levels], np.int64)
+    return Levels(words.spread([codes[level] for level in words.levels], np.int64), tuple(codes))
 
 
 def _group_names(sheet: Sheet, position: int, config: schema.TableData) -> Words:

@@ -10,10 +10,10 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from prexp.core.digests import digest
+from prexp.core.identifying import SCORE_PREFIXES
 from prexp.store.damage import DamageError
 from prexp.store.outputs import PREDICTIONS, SCORES, Content, StoredJob
 
-SCORE_PREFIXES = ("posterior_", "score_")
 MOST_SCORE_BYTES = 4 << 20
 # In the metadata of PREDICTIONS, where there is a SCORES: that file's digest, and the order of all columns.
 _SCORES_DIGEST = b"prexp.scores_sha256"
@@ -36,10 +36,14 @@ def prediction_files(table: pa.Table) -> dict[str, bytes]:
 
 def _encoded(table: pa.Table) -> bytes:
     file = pa.BufferOutputStream()
+    # Identifiers are in the file of every job of a sweep, so they are packed more tightly.
+    texts = [field.name for field in table.schema if pa.types.is_string(field.type)]
     parquet.write_table(
         table,
         file,
         use_dictionary=["split", "truth", "decision"],
+        column_encoding={"row": "DELTA_BINARY_PACKED"},
+        compression={name: "zstd" if name in texts else "snappy" for name in table.column_names},
         write_statistics=False,
         write_page_checksum=True,
     )

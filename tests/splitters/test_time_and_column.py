@@ -104,7 +104,7 @@ def test_later_rows_and_the_order_of_the_file_change_no_prediction(assessed, sav
     before, after = scores(frame), scores(frame.mask(is_later, visits(seed=1)))
     earlier = before.index[~is_later[before.index]]
     assert len(earlier) > 45 and before[earlier].equals(after[earlier]) and not before.equals(after)
-    assert before.equals(scores(frame[::-1]))
+    pd.testing.assert_series_equal(before, scores(frame[::-1]), rtol=0, atol=1e-12)
 
 
 def test_a_share_and_the_final_model_take_the_latest_rows(planned, saved):

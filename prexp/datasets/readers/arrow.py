@@ -102,15 +102,19 @@ def table_sheet(
         if pa.types.is_dictionary(kind)
     }
 
+    known: dict[int, Words] = {}
+
     def spelt(positions: Sequence[int]) -> dict[int, Words]:
-        numeric = [position for position in dict.fromkeys(positions) if _is_numeric(table[position])]
-        if not as_text or not numeric:
+        numeric = [position for position in set(positions) - set(known) if _is_numeric(table[position])]
+        if as_text and numeric:
+            texts = as_text(numeric)
+            if is_filled is not None:
+                texts = texts.filter(is_filled)
+            known.update(zip(numeric, map(_words, texts.columns), strict=True))
+        else:
             exact = [position for position in numeric if not pa.types.is_floating(table[position].type)]
-            return {position: _words(table[position]) for position in exact}
-        texts = as_text(numeric)
-        if is_filled is not None:
-            texts = texts.filter(is_filled)
-        return dict(zip(numeric, map(_words, texts.columns), strict=True))
+            known.update({position: _words(table[position]) for position in exact})
+        return known
 
     names = distinct_names(table.column_names)
     return Sheet(source, names, len(table), columns, declared=declared, notes=notes, spelt=spelt)
