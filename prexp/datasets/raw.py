@@ -8,14 +8,12 @@ import numpy as np
 
 from prexp.core.dataset import Column, Inputs
 from prexp.core.errors import UsageError
-from prexp.datasets import values
+from prexp.datasets import spelling, values
 from prexp.datasets.encoding import Placed, with_role
 from prexp.datasets.sheet import Sheet, Words, joined_words
 
 if TYPE_CHECKING:
     from pandas import Categorical
-
-_MICROSECONDS_A_DAY = 86_400e6
 
 
 def check_is_table(sheet: Sheet) -> None:
@@ -37,7 +35,7 @@ def with_frame(inputs: Inputs, placed: Sequence[Placed], columns: Sequence[Colum
     cells = {}
     for column, numbers in zip(with_role(columns, "number", "date"), inputs.numbers.T, strict=True):
         if column.role == "date":
-            numbers = np.round(numbers * _MICROSECONDS_A_DAY).astype("datetime64[us]")
+            numbers = spelling.moments(numbers)
         cells[column.name] = numbers
     for column in with_role(columns, "category"):
         words = joined_words([sheet.words(places[column.name]) for sheet, places in placed])

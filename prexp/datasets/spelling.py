@@ -97,6 +97,11 @@ def all_days(texts: Iterable[str], style: str) -> np.ndarray:
     return np.array([_iso_days(text) if style == ISO else days(text, style) for text in texts])
 
 
+def moments(days: np.ndarray) -> np.ndarray:
+    """Days since 1970 as datetime64, to the microsecond."""
+    return np.round(days * 86_400e6).astype("datetime64[us]")
+
+
 def date_styles(texts: Sequence[str]) -> list[str]:
     """The formats that read the most of the texts, if they read most; several if they disagree."""
     sample = [text for text in texts[:20] if _MAY_BE_DATE.match(text)]

@@ -8,12 +8,11 @@ from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError
 from prexp.datasets import spelling, values
-from prexp.datasets.sheet import Sheet
+from prexp.datasets.sheet import Sheet, held
 
 _NUMBER_STYLES = ("", ".", ",")
 # Months and times of day. Only a column that is known to hold times is tried with these.
 _PARTIAL_FORMATS = ("%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%H:%M", "%H:%M:%S", "%H:%M:%S.%f")
-_MICROSECONDS_A_DAY = 86_400e6
 
 
 def time_column(sheet: Sheet, position: int, found: Column, config: schema.TableData) -> Column:
@@ -38,9 +37,9 @@ def times_of(sheet: Sheet, position: int, column: Column) -> np.ndarray:
     if column.style in _NUMBER_STYLES:
         return _without_gaps(values.numbers(sheet, position, column), sheet, position)
     words = sheet.words(position)  # since a date such as 20240131 may have been read as a number
-    as_text = replace(sheet, columns={position: lambda: words})
+    as_text = replace(sheet, columns={position: held(words)})
     days = _without_gaps(values.numbers(as_text, position, replace(column, role="date")), sheet, position)
-    return np.round(days * _MICROSECONDS_A_DAY).astype("datetime64[us]")
+    return spelling.moments(days)
 
 
 def _without_gaps(times: np.ndarray, sheet: Sheet, position: int) -> np.ndarray:

@@ -50,6 +50,16 @@ def _words(column: pa.ChunkedArray) -> Words:
     return Words.coded([*levels, None], _array(encoded.indices, np.int32, len(levels)))
 
 
+def _spelt_numbers(column: pa.ChunkedArray) -> Words:
+    """As `_words`, but faster, since the text of numbers needs little tidying."""
+    from pyarrow import compute
+
+    encoded = (
+        compute.ascii_trim_whitespace(column.cast(pa.large_string())).combine_chunks().dictionary_encode()
+    )
+    return Words(encoded.dictionary.to_pylist(), _array(encoded.indices, np.int32, 0))
+
+
 def _is_numeric(column: pa.ChunkedArray) -> bool:
     return (
         pa.types.is_floating(column.type)
@@ -110,7 +120,7 @@ def table_sheet(
             texts = as_text(numeric)
             if is_filled is not None:
                 texts = texts.filter(is_filled)
-            known.update(zip(numeric, map(_words, texts.columns), strict=True))
+            known.update(zip(numeric, map(_spelt_numbers, texts.columns), strict=True))
         else:
             exact = [position for position in numeric if not pa.types.is_floating(table[position].type)]
             known.update({position: _words(table[position]) for position in exact})
