@@ -65,7 +65,7 @@ def as_trained(split: Split, task: Task, population: Population, splitter: Split
 def _distinct_training_rows(split: Split) -> int:
     if split.pool_holds_test:
         return split.train_size
-    return 1 + np.count_nonzero(np.diff(split.pool))  # the pool is sorted, and a bootstrap's has copies
+    return 1 + int(np.count_nonzero(np.diff(split.pool)))  # it is sorted, and a bootstrap has copies
 
 
 def _lost_rows(splits: list[Split], population: Population) -> list[str]:
