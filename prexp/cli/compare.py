@@ -9,16 +9,28 @@ from prexp.core.errors import UsageError
 _FILES = {".csv": "ranking.csv", ".md": "ranking.md", ".tex": "ranking.tex", ".html": "report.html"}
 
 
+def _with_control_attached(arguments: list[str]) -> list[str]:
+    """On its own, a job's name such as k=5 would be taken for an override."""
+    if "--control" not in arguments[:-1]:
+        return arguments
+    place = arguments.index("--control")
+    return [*arguments[:place], f"--control={arguments[place + 1]}", *arguments[place + 2 :]]
+
+
 def main(arguments: list[str]) -> int:
     parser = Parser("compare", __doc__, "tracking.uri=URI")
     parser.add_argument(
         "runs", metavar="SWEEP_OR_RUN", nargs="*", help=f"{RUN_HELP}; by default, the latest sweep"
     )
     parser.add_argument("--metric", help="to rank by; by default, the one that each job names")
+    parser.add_argument("--control", metavar="NAME", help="the job to test all against; by default, the best")
+    parser.add_argument(
+        "--test", help="rows (the default), or corrected_t for the corrected t-test over folds"
+    )
     parser.add_argument(
         "-o", "--output", metavar="FILE", help=f"also write the table or the report: {', '.join(_FILES)}"
     )
-    args = parser.read(arguments)
+    args = parser.read(_with_control_attached(arguments))
     output = args.output and Path(args.output).expanduser()
     if output and (output.suffix.lower() not in _FILES or not output.parent.is_dir()):
         raise UsageError(
@@ -27,7 +39,7 @@ def main(arguments: list[str]) -> int:
 
     from prexp.reports import terminal
     from prexp.runner.stores import mended_store
-    from prexp.runner.summarising import comparable, summary_files, tracebacks_of, verdict_on
+    from prexp.runner.summarising import DATA_SETS, comparable, summary_files, tracebacks_of, verdict_on
     from prexp.store.outputs import Outputs, write_whole
     from prexp.tracking.lookup import find_jobs, latest_sweep
 
@@ -35,11 +47,12 @@ def main(arguments: list[str]) -> int:
     store = mended_store(args.overrides)
     named = [job for name in args.runs for job in find_jobs(name, outputs, store)]
     jobs = comparable(named or latest_sweep(outputs), args.metric)
-    verdict = verdict_on(jobs, args.metric)
+    verdict = verdict_on(jobs, args.metric, args.control, args.test)
     terminal.show_verdict(verdict, args.metric, whole=True, tracebacks=tracebacks_of(jobs))
     if output:
         files = summary_files(
             jobs, verdict, "Comparison", shlex.join(["prexp", "compare", *arguments]), args.metric
         )
-        write_whole(output, files[_FILES[output.suffix.lower()]])
+        suffix = output.suffix.lower()
+        write_whole(output, files.get(DATA_SETS + suffix, files[_FILES[suffix]]))
     return 0

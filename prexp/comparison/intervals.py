@@ -12,9 +12,6 @@ from prexp.core.record import SplitFacts
 from prexp.metrics.assessment import Assessment
 from prexp.metrics.influence import Influence
 
-# Where test rows also train other splits' models, their errors go together, and the variance over rows is
-# too small. benchmarks/verdicts.py measures by how much.
-_OVERLAP = 1.4
 # Splits that differ by more than their rows can explain, at this level, are themselves taken as the units.
 _SPLITS_DIFFER = 0.001
 
@@ -44,8 +41,8 @@ class Sample:
         return cls.of(assessment.prediction.rows, assessment.groups, assessment.prediction.splits)
 
     @property
-    def has_one_group(self) -> bool:
-        return self.groups is not None and not self.groups.any()
+    def has_several_units(self) -> bool:
+        return len(self.by_unit(np.zeros(len(self.splits)))) > 1
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         return values if self.rows is None else np.bincount(self.rows, values)
@@ -129,13 +126,14 @@ def _step(stakes: np.ndarray, values: np.ndarray, sample: Sample) -> float:
 
 
 def from_rows(
-    value: float, influence: Influence, sample: Sample, splits: SplitFacts, bounds: Interval
+    value: float, influence: Influence, sample: Sample, widening: float, bounds: Interval
 ) -> Interval | None:
     """None where there is but one group or one row."""
-    if sample.has_one_group or len(sample.splits) < 2:
+    if not sample.has_several_units:
         return None
-    lower, upper = sides(value, influence, sample, _OVERLAP if splits.count > 1 else 1.0, bounds)
-    low, high = value - lower.reach(LEVEL), value + upper.reach(LEVEL)
+    lower, upper = sides(value, influence, sample, widening, bounds)
+    low = value - min(lower.reach(LEVEL) + influence.optimism, max(lower.room, 0))
+    high = value + min(upper.reach(LEVEL), max(upper.room, 0))
     return (low, high) if math.isfinite(high - low) else None
 
 
@@ -148,6 +146,5 @@ def from_folds(
     defined = folds[np.isfinite(folds)]
     if len(defined) < 2 or np.allclose(defined, defined[0], rtol=1e-12, atol=0):
         return None
-    estimate = over_folds(defined, splits.test_to_train)
-    reach = estimate.interval[1] - estimate.mean
+    reach = over_folds(defined, splits.test_to_train).reach(LEVEL)
     return max(value - reach, min(bounds[0], value)), min(value + reach, max(bounds[1], value))

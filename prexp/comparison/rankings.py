@@ -1,200 +1,286 @@
-"""Ranks the jobs that may be ranked together, and tests the best against each of the others."""
+"""Ranks the jobs that may be ranked together, and tests each against the best or against a control."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 
-from prexp.comparison import significance
-from prexp.comparison.significance import LEVEL, Estimate, Interval
-from prexp.core.errors import listing
+from prexp.comparison import differences, intervals, widening
+from prexp.comparison.entrants import Entrant, entrants_of
+from prexp.comparison.evidence import Evidence, Reader, evidence_of, reassessed
+from prexp.comparison.significance import LEVEL, Estimate, Interval, over_folds, stepped_down
+from prexp.core.errors import UsageError, suggestion
 from prexp.core.record import JobRecord
+from prexp.core.settings import setting_name
 from prexp.metrics import Metric, class_metrics, metrics_of
 from prexp.metrics.measure import UNDEFINED
 from prexp.metrics.metric import UNBOUNDED
 
-# The loss of each test row under the job's rank metric, and the rows' groups; None where there are none.
-Losses = Callable[[JobRecord], tuple[np.ndarray | None, np.ndarray | None]]
+CORRECTED_T = "corrected_t"
+TESTS = ("rows", CORRECTED_T)
+BeatsBaseline = Literal["yes", "not clearly", "no"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a comparison is asked. By default each job's own metric, the best job, and a test over rows."""
+
+    metric: str | None = None
+    control: str | None = None
+    test: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.test is not None and self.test not in TESTS:
+            raise UsageError(f"There is no test '{self.test}'. {suggestion(str(self.test), TESTS)}")
 
 
 @dataclass
 class Standing:
-    record: JobRecord
+    entrant: Entrant
     value: float
     interval: Interval | None = None
-    behind: Interval | None = None  # by how much the best is better
-    p: float | None = None  # against the best, after Holm's adjustment
+    # The rest are against the best job, or against the control, and have one adjustment.
+    behind: Interval | None = None
+    p: float | None = None
+    least_shown: float | None = None  # the smallest gap that the test would have found
+
+    @property
+    def record(self) -> JobRecord:
+        return self.entrant.record
+
+    @property
+    def differs(self) -> bool:
+        return self.p is not None and self.p < LEVEL
 
 
 @dataclass
 class Ranking:
     metric: str
     standings: list[Standing]  # the best first
-    sentence: str = ""
+    is_paired: bool = True
+    test: str = ""  # in words; empty where none could be made
+    control: Standing | None = None
+    beats_baseline: BeatsBaseline | None = None  # whether the best does; None where there is no baseline
+
+    @property
+    def common(self) -> dict[str, object]:
+        """The swept settings that all its jobs have."""
+        first, *others = (standing.record.varied for standing in self.standings)
+        return {
+            key: value
+            for key, value in first.items()
+            if all(key in other and other[key] == value for other in others)
+        }
+
+    @property
+    def winner(self) -> Standing | None:
+        """The job that beats every other, and the baseline."""
+        best, *others = self.standings
+        if self.control or self.beats_baseline not in ("yes", None):
+            return None
+        return best if others and all(other.differs for other in others) else None
 
 
-def rankings(records: Sequence[JobRecord], losses: Losses, metric: str | None = None) -> list[Ranking]:
-    rankable: dict[tuple[str, ...], dict[str, list[JobRecord]]] = {}
-    for record in records:
-        name = metric or record.rank
-        if record.metrics.get(name) is not None:
-            conditions = {"costs": record.cost_digest, "positive class": record.positive or ""}
-            condition = conditions.get(_metric(record, name).depends_on or "", "")
-            key = (name, record.task, record.data.name, record.data.problem, condition)
-            rankable.setdefault(key, {}).setdefault(record.splits.digest, []).append(record)
-    found = []
-    for (name, *_), by_splits in rankable.items():
-        paired = list(by_splits.values())
-        if len(paired) > 1 and all(len(rivals) == 1 for rivals in paired):
-            ranking = _ranked([only for (only,) in paired], name, losses)
-            ranking.sentence = "These jobs were tested on different splits, so no test can pair them."
-            found.append(ranking)
-        else:
-            found += [_tested(_ranked(rivals, name, losses), losses) for rivals in paired]
-    return found
-
-
-def _metric(record: JobRecord, name: str) -> Metric:
+def metric_of(record: JobRecord, name: str) -> Metric:
     """Of a user's own metric, only what its config says is known."""
     own = (record.config["metric"].get("custom") or {}).get(name)
     if own is None:
-        known = metrics_of(record.task).get(name) or class_metrics(
-            record.task, tuple(record.data.classes)
-        ).get(name)
-        if known:
+        classes = tuple(record.data.classes)
+        if known := metrics_of(record.task).get(name) or class_metrics(record.task, classes).get(name):
             return known
     low, high = (own or {}).get("bounds") or UNBOUNDED
     return Metric(name, lambda _: UNDEFINED, {}, name in record.greater_is_better, (low, high))
 
 
-def _ranked(records: Sequence[JobRecord], metric: str, losses: Losses) -> Ranking:
-    standings = [Standing(one, one.metrics[metric] or 0.0, _interval(one, metric, losses)) for one in records]
-    standings.sort(key=lambda one: round(_loss_sign(records[0], metric) * one.value, 12))
-    return Ranking(metric, standings)
+def has_baseline(record: JobRecord, metric: Metric) -> bool:
+    """A constant decision is no rival to decisions that must reach a target."""
+    return record.target is None or metric.needs != "decisions"
+
+
+def with_metric(record: JobRecord, name: str, read: Reader) -> JobRecord:
+    """The record, with a metric that its job did not measure, if the stored predictions tell it."""
+    metric = metric_of(record, name)
+    metric.check_ranks("--metric")
+    if name in record.metrics or record.status != "FINISHED" or not metric.influence:
+        return record
+    if not (stored := reassessed(record, metric, read)):
+        return record
+    value, folds = metric(stored.assessment)
+    changes: dict[str, object] = {"metrics": record.metrics | {name: None if np.isnan(value) else value}}
+    if folds is not None:
+        changes["folds"] = record.folds | {name: folds.tolist()}
+    if metric.greater_is_better:
+        changes["greater_is_better"] = [*record.greater_is_better, name]
+    # The baselines of the mean losses are learnt from the training rows, which are not stored.
+    if metric.baseline and not metric.row_loss and has_baseline(record, metric):
+        changes["trivial"] = record.trivial | {name: metric.baseline(stored.assessment)}
+    return record.model_copy(update=changes)
+
+
+def rankings(records: Sequence[JobRecord], read: Reader, question: Question) -> list[Ranking]:
+    rankable: dict[tuple[str, ...], list[JobRecord]] = {}
+    for record in records:
+        name = question.metric or record.rank
+        if record.metrics.get(name) is not None:
+            rankable.setdefault((name, *_conditions(record, name)), []).append(record)
+    judge, found = _Judge(read, question), []
+    for (name, *_), jobs in rankable.items():
+        by_splits: dict[tuple[str, ...], list[Entrant]] = {}
+        for entrant in entrants_of(jobs):
+            by_splits.setdefault(entrant.splits, []).append(entrant)
+        paired = list(by_splits.values())
+        if len(paired) > 1 and all(len(rivals) == 1 for rivals in paired):
+            found.append(replace(judge.ranked([only for (only,) in paired], name), is_paired=False))
+        else:
+            found += [judge.tested(judge.ranked(rivals, name)) for rivals in paired]
+    if question.control is not None and not any(ranking.control for ranking in found):
+        names = [_own_name(one, ranking.common) for ranking in found for one in ranking.standings]
+        raise UsageError(
+            f"The control '{question.control}' is no job that shares its splits with another. "
+            f"{suggestion(question.control, list(dict.fromkeys(filter(None, names))))}"
+        )
+    return found
+
+
+def _conditions(record: JobRecord, name: str) -> tuple[str, ...]:
+    """Jobs are ranked together only where they agree in these."""
+    metric = metric_of(record, name)
+    of_metric = {"costs": record.cost_digest, "positive class": record.positive or ""}
+    return (
+        record.task,
+        record.data.name,
+        record.data.problem,
+        str(record.config["dataset"].get("weight")),
+        record.config["metric"].get("unit", "row"),
+        of_metric.get(metric.depends_on or "", ""),
+        str(record.target) if metric.needs == "decisions" else "",
+    )
+
+
+def _own_name(standing: Standing, common: dict[str, object]) -> str:
+    return setting_name({key: value for key, value in standing.record.varied.items() if key not in common})
 
 
 def _loss_sign(record: JobRecord, metric: str) -> int:
     return -1 if metric in record.greater_is_better else 1
 
 
-def _by_rows(record: JobRecord) -> bool:
-    return record.splits.tested_by != "folds"
-
-
-def _folds(record: JobRecord, metric: str) -> np.ndarray:
-    return np.array(record.folds.get(metric) or [None] * record.splits.count, float)
-
-
-def _row_losses(record: JobRecord, metric: str, losses: Losses) -> tuple[np.ndarray, np.ndarray, bool] | None:
-    """Each row's loss and group, and whether these are the errors of independent rows."""
-    values, groups = (
-        losses(record) if metric == record.rank and record.splits.tested_by != "nothing" else (None, None)
-    )
-    if values is None or np.isnan(values).any():
+def _folds(record: JobRecord, metric: str) -> np.ndarray | None:
+    if record.splits.tested_by != "folds" or metric not in record.folds:
         return None
-    errors = groups is None and bool(np.isin(values, (0, 1)).all())
-    groups = np.arange(len(values)) if groups is None else groups
-    return (values, groups, errors) if len(np.unique(groups)) > 1 else None
+    return np.array(record.folds[metric], float)
 
 
-def _in_units_of(metric: str, record: JobRecord, mean_loss: float, other_loss: float) -> float:
-    """What the job's metric would be at another mean loss."""
-    greater, value = metric in record.greater_is_better, record.metrics[metric] or 0.0
-    lost = 1 - value if greater else value
-    power = 0.5 if metric == "rmse" else 1
-    if power != 1:
-        mean_loss, other_loss = mean_loss**power, max(other_loss, 0) ** power
-    lost = other_loss * lost / mean_loss if mean_loss else other_loss
-    return float(1 - lost if greater else lost)
+class _Judge:
+    """Finds intervals and tests, with no more than a few jobs' predictions in memory."""
 
+    def __init__(self, read: Reader, question: Question) -> None:
+        self._question = question
+        self._evidence = lru_cache(maxsize=4)(partial(_evidence, read))
 
-def _interval(record: JobRecord, metric: str, losses: Losses) -> Interval | None:
-    value = record.metrics[metric] or 0.0
-    if not _by_rows(record):
-        folds = _folds(record, metric)
-        if len(folds := folds[np.isfinite(folds)]) < 2:
-            return None
-        estimate = significance.over_folds(folds, record.splits.test_to_train, _step(record, metric))
-        ends = [end - estimate.mean + value for end in estimate.interval]
-    elif rows := _row_losses(record, metric, losses):
-        values, groups, errors = rows
-        mean = float(values.mean())
-        span = (
-            significance.wilson(mean, len(values))
-            if errors
-            else significance.over_groups(values, groups).interval
-        )
-        ends = [_in_units_of(metric, record, mean, end) for end in span]
-    else:
-        return None
-    least, greatest = _metric(record, metric).bounds
-    # Gains among the costs take a cost below its usual bound.
-    low, high = np.clip(sorted(ends), least if value >= least else -np.inf, max(greatest, value))
-    return float(low), float(high)
+    def ranked(self, entrants: Sequence[Entrant], metric: str) -> Ranking:
+        standings = [
+            Standing(one, one.record.metrics[metric] or 0.0, self._interval(one, metric)) for one in entrants
+        ]
+        sign = _loss_sign(entrants[0].record, metric)
+        standings.sort(key=lambda one: round(sign * one.value, 12))
+        return Ranking(metric, standings, beats_baseline=self._beats_baseline(standings[0], metric))
 
-
-def _step(record: JobRecord, name: str) -> float:
-    """How far one row moves a fold's value, where the metric counts rows."""
-    metric = _metric(record, name)
-    if metric.depends_on != "costs" and not np.isfinite(metric.bounds).all():
-        return 0.0
-    return record.splits.count / (record.metrics["test_rows"] or 1)
-
-
-def _difference(
-    best: JobRecord, other: JobRecord, metric: str, losses: Losses
-) -> tuple[Estimate, str] | None:
-    """How much worse the other is, and the name of the test."""
-    sign = _loss_sign(best, metric)
-    if not _by_rows(best):
-        gaps = sign * (_folds(other, metric) - _folds(best, metric))
-        if len(gaps := gaps[np.isfinite(gaps)]) < 2:
-            return None
-        return significance.over_folds(
-            gaps, best.splits.test_to_train, _step(best, metric)
-        ), "corrected t-test"
-    if not (ours := _row_losses(best, metric, losses)) or not (theirs := _row_losses(other, metric, losses)):
-        return None
-    gaps, groups, base = theirs[0] - ours[0], ours[1], float(ours[0].mean())
-    mean, span, p = significance.over_groups(gaps, groups)
-    low, high = (
-        sign * (_in_units_of(metric, best, base, base + end) - (best.metrics[metric] or 0)) for end in span
-    )
-    if ours[2] and theirs[2]:
-        return Estimate(mean, (low, high), significance.mcnemar(gaps)), "McNemar's test"
-    unit = "rows" if len(np.unique(groups)) == len(groups) else "groups"
-    return Estimate(mean, (low, high), p), f"paired t-test over {unit}"
-
-
-def _tested(ranking: Ranking, losses: Losses) -> Ranking:
-    (best, *others), metric = ranking.standings, ranking.metric
-    if not others:
+    def tested(self, ranking: Ranking) -> Ranking:
+        if len(ranking.standings) < 2:
+            return ranking
+        ranking.control = self._control(ranking)
+        reference = ranking.control or ranking.standings[0]
+        others = [one for one in ranking.standings if one is not reference]
+        gaps, test = self._gaps(reference, others, ranking.metric)
+        if not gaps:
+            return ranking
+        # Against the best, the steps go up the table: no job is ruled out while a worse one stays in.
+        strengths = [-gap.p if ranking.control else round(gap.value, 12) for gap in gaps]
+        least, greatest = metric_of(reference.record, ranking.metric).bounds
+        widest = greatest - least
+        for other, adjusted in zip(others, stepped_down(gaps, strengths), strict=True):
+            other.behind = (max(adjusted.interval[0], -widest), min(adjusted.interval[1], widest))
+            other.p = adjusted.p
+            other.least_shown = adjusted.least_shown
+        ranking.test = test if len(others) == 1 else f"{test} with Holm's adjustment"
         return ranking
-    results = [
-        result for other in others if (result := _difference(best.record, other.record, metric, losses))
-    ]
-    if len(results) < len(others):
-        ranking.sentence = (
-            f"{best.record.name} leads on {metric}, but these splits allow no test of that. "
-            "Use splitter=kfold for a verdict."
-        )
-        return ranking
-    adjusted = significance.holm(
-        np.array([estimate.p if estimate.mean > 0 else 1.0 for estimate, _ in results])
-    )
-    for other, (estimate, _), p in zip(others, results, adjusted.tolist(), strict=True):
-        other.behind, other.p = estimate.interval, p
-    test = results[0][1] + (" with Holm's adjustment" if len(others) > 1 else "")
-    close = [other.record.name for other, p in zip(others, adjusted, strict=True) if p >= LEVEL]
-    if close:
-        ranking.sentence = (
-            f"No clear winner: {best.record.name} comes first on {metric}, but {listing(close, 4)} "
-            f"{'is' if len(close) == 1 else 'are'} not significantly worse ({test}, 5% level)."
-        )
-    else:
-        rivals = others[0].record.name if len(others) == 1 else f"each of the other {len(others)}"
-        ranking.sentence = (
-            f"{best.record.name} wins: its {metric} is significantly better than that of {rivals} "
-            f"({test}, p ≤ {max(adjusted.max(), 1e-4):.2g})."
-        )
-    return ranking
+
+    def _interval(self, entrant: Entrant, name: str) -> Interval | None:
+        record = entrant.record
+        if name in record.intervals:
+            return record.intervals[name]
+        value, bounds = record.metrics[name] or 0.0, metric_of(record, name).bounds
+        if evidence := self._evidence(entrant, name):
+            factor = widening.of_interval(entrant.facts, record.overconfidence)
+            return intervals.from_rows(value, evidence.influence, evidence.sample, factor, bounds)
+        return intervals.from_folds(value, _folds(record, name), record.splits, bounds)
+
+    def _beats_baseline(self, best: Standing, name: str) -> BeatsBaseline | None:
+        record = best.record
+        if name not in record.trivial:
+            return None
+        if round(_loss_sign(record, name) * (best.value - record.trivial[name]), 12) >= 0:
+            return "no"
+        interval, relative = best.interval, metric_of(record, name).relative
+        if relative and relative in record.trivial and record.metrics.get(relative) is not None:
+            name, interval = relative, self._interval(best.entrant, relative)
+        return "not clearly" if interval and interval[0] <= record.trivial[name] <= interval[1] else "yes"
+
+    def _control(self, ranking: Ranking) -> Standing | None:
+        wanted, common = self._question.control, ranking.common
+        named = (one for one in ranking.standings if wanted in (one.record.name, _own_name(one, common)))
+        return next(named, None)
+
+    def _gaps(self, reference: Standing, others: Sequence[Standing], name: str) -> tuple[list[Estimate], str]:
+        """How much worse than the reference each other job is, and the name of the test."""
+        asked = self._question.test
+        if asked != CORRECTED_T and (ours := self._evidence(reference.entrant, name)):
+            gaps = [gap for other in others if (gap := self._over_rows(reference, ours, other, name))]
+            if len(gaps) == len(others):
+                return gaps, f"paired test over {'rows' if ours.sample.groups is None else 'groups'}"
+        if asked not in (None, CORRECTED_T):
+            raise UsageError(f"These jobs allow no test of {name} over rows. Leave the test unset.")
+        gaps = [gap for other in others if (gap := _over_folds(reference.record, other.record, name))]
+        if len(gaps) == len(others):
+            return gaps, "corrected t-test"
+        if asked:
+            raise UsageError(
+                f"The corrected t-test needs {name} in each of several folds, and these jobs "
+                f"(splitter: {reference.record.splits.method}) lack that. Leave the test unset."
+            )
+        return [], ""
+
+    def _over_rows(self, reference: Standing, ours: Evidence, other: Standing, name: str) -> Estimate | None:
+        if not (theirs := self._evidence(other.entrant, name)):
+            return None
+        # Jobs on the same test rows may have trained on different shares of the others.
+        splits = max(reference.entrant.facts, other.entrant.facts, key=lambda one: one.test_to_train)
+        factor = widening.of_test(splits, (_instability(reference.record), _instability(other.record)))
+        bounds = metric_of(other.record, name).bounds
+        gap = differences.over_rows((other.value, reference.value), (theirs, ours), factor, bounds)
+        return replace(gap, value=_loss_sign(other.record, name) * gap.value)
+
+
+def _instability(record: JobRecord) -> float:
+    return widening.instability(record.overconfidence, record.is_linear)
+
+
+def _evidence(read: Reader, entrant: Entrant, name: str) -> Evidence | None:
+    return evidence_of(entrant.repeats, metric_of(entrant.record, name), read)
+
+
+def _over_folds(reference: JobRecord, other: JobRecord, name: str) -> Estimate | None:
+    ours, theirs = _folds(reference, name), _folds(other, name)
+    if ours is None or theirs is None:
+        return None
+    gaps = _loss_sign(reference, name) * (theirs - ours)
+    if len(gaps := gaps[np.isfinite(gaps)]) < 2:
+        return None
+    # How far one row moves a fold's value, where the metric counts rows.
+    metric, step = metric_of(reference, name), 0.0
+    if metric.depends_on == "costs" or np.isfinite(metric.bounds).all():
+        step = reference.splits.count / (reference.metrics["test_rows"] or 1)
+    return over_folds(gaps, max(reference.splits.test_to_train, other.splits.test_to_train), step)

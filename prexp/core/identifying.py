@@ -10,7 +10,20 @@ if TYPE_CHECKING:
 
 SCORE_PREFIXES = ("posterior_", "score_")
 # Readers of predictions.parquet look for these, so no user's column gets one, even where it is free.
-RESERVED = ("row", "split", "truth", "decision", "rejected", "loss", "group", "time")
+RESERVED = (
+    "row",
+    "split",
+    "truth",
+    "decision",
+    "rejected",
+    "loss",
+    "group",
+    "time",
+    "weight",
+    "cost",
+    "baseline_cost",
+    "worst_cost",
+)
 
 
 def as_text(column: "Levels") -> "pa.Array":

@@ -85,6 +85,8 @@ class JobRecord(Record):
     metrics: dict[str, float | None] = {}  # None: undefined
     spreads: dict[str, float] = {}
     intervals: dict[str, tuple[float, float]] = {}  # at 95%
+    overconfidence: float = 1.0  # the share of its errors that its posteriors did not foresee; 1: unknown
+    is_linear: bool = False  # whether its learner is known to part the classes by hyperplanes
     folds: dict[str, list[float | None]] = {}
     trivial: dict[str, float] = {}
     chosen: list[dict[str, Any]] = []  # by nested selection, in each split
@@ -92,6 +94,17 @@ class JobRecord(Record):
     notes: list[str] = []
     alerts: list[str] = []
     warnings: dict[str, int] = {}
+
+    @property
+    def has_plain_costs(self) -> bool:
+        """Whether every error costs 1, and rejecting has no price."""
+        return self.costs.removeprefix("for each label, ") == "every error costs 1"
+
+    @property
+    def target(self) -> tuple[str, float] | None:
+        """The metric and the value that decision=target asks for."""
+        decision = self.config.get("decision") or {}
+        return (decision["metric"], decision["value"]) if decision.get("rule") == "target" else None
 
     def params(self) -> dict[str, object]:
         """Each key under its config path, and each group's option under the group's name."""

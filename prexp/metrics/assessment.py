@@ -89,7 +89,7 @@ class DecisionAssessment(Assessment):
         """Each row's decision, or REJECT."""
         return self.decisions.final
 
-    @property
+    @cached_property
     def can_reject(self) -> bool:
         return self.rule.can_reject
 

@@ -25,8 +25,14 @@ class MetricChoice:
         self._own = {name: own_metric(name, custom[name], functions[name], dataset) for name in custom}
         self._known = metrics_of(task) | self._own
 
-    def find(self, name: str, key: str, also: Sequence[str] = ()) -> Metric:
-        """`key` is the config path to name in a message, and `also` what else it might have meant."""
+    def find(self, name: str, key: str) -> Metric:
+        """A metric to rank by. `key` is the config path to name in a message."""
+        metric = self._named(name, key)
+        metric.check_ranks(key)
+        return metric
+
+    def _named(self, name: str, key: str, also: Sequence[str] = ()) -> Metric:
+        """`also` is what else the name might have meant."""
         if metric := self._known.get(name) or class_metrics(self._task, self._dataset.classes).get(name):
             return metric
         raise UsageError(
@@ -37,7 +43,7 @@ class MetricChoice:
         """Those named, singly or by their set; the one that ranks; the user's own; and the count of rows."""
         chosen: list[Metric] = []
         for name in names:
-            chosen += self._set(name) if name in SETS else [self.find(name, "metric", SETS)]
+            chosen += self._set(name) if name in SETS else [self._named(name, "metric", SETS)]
         chosen += [rank, *self._own.values(), self._known["test_rows"]]
         return tuple({metric.name: metric for metric in chosen}.values())
 

@@ -1,7 +1,7 @@
 """Curves that come from scores, and the areas under them. Tied scores are one point."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -150,10 +150,19 @@ class RankedScores:
             falls[:, rows] += stakes * mean
             rises[:, rows] += stakes * (1 - mean)
         scale = 1 if weights is None else weights
-        return {
-            name: Influence(values[place] * scale, falls[place] * scale, rises[place] * scale)
-            for place, name in enumerate(AREAS)
-        }
+        of_auc, of_precision = map(Influence, values * scale, falls * scale, rises * scale)
+        of_auc = replace(of_auc, is_smooth=True)
+        of_precision = replace(of_precision, optimism=self._optimism(factors))
+        return dict(zip(AREAS, (of_auc, of_precision), strict=True))
+
+    def _optimism(self, factors: np.ndarray) -> float:
+        """Average precision runs high by about one over the positives, so the pooled one tells how far."""
+        folds = len(self.parts)
+        if folds == 1:
+            return 0.0
+        pooled = np.array([ranking.areas()[1] for ranking in self.pooled])
+        excess = defined_mean(defined_mean(self.areas[:, :, 1].T) - pooled, factors)
+        return max(float(excess), 0) * folds / (folds - 1)
 
     def measures(self, classes: Sequence[str], positive: int | None) -> Measures:
         measures = {}

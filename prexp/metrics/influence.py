@@ -17,6 +17,8 @@ class Influence:
     falls: np.ndarray
     rises: np.ndarray
     bounds: tuple[float, float] | None = None  # where they are known better than the metric's own
+    optimism: float = 0.0  # how far the metric runs high, for being measured on small folds
+    is_smooth: bool = False  # two jobs' rows differ by any amount, and not only by whole mistakes
 
     @classmethod
     def seen(cls, values: np.ndarray) -> "Influence":
@@ -44,6 +46,8 @@ class Influence:
             np.concatenate([one.falls for one in repeats]) / count,
             np.concatenate([one.rises for one in repeats]) / count,
             (float(np.min(bounds)), float(np.max(bounds))) if bounds else None,
+            sum(one.optimism for one in repeats) / count,
+            repeats[0].is_smooth,
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from prexp.core.dataset import Dataset
+from prexp.core.errors import UsageError
 from prexp.metrics.assessment import Assessment
 from prexp.metrics.influence import Influence
 from prexp.metrics.measure import UNDEFINED, Measure, Measures
@@ -51,6 +52,15 @@ class Metric:
     of_class: Callable[[Any, str], Measure] | None = None
     class_influence: Callable[[Any, int], Influence] | None = None  # by the class's position
     suits: Callable[[Dataset], bool] | None = None  # data that it does not suit leaves it out of the sets
+    ideal: float | None = None  # where the metric is best neither high nor low, and so cannot rank
+
+    def check_ranks(self, key: str) -> None:
+        """`key` is what asks to rank by it."""
+        if self.ideal is not None:
+            raise UsageError(
+                f"{key}: {self.name} is best at {self.ideal:g}, neither high nor low, so it cannot rank. "
+                "Choose another metric, such as log_loss."
+            )
 
     def __call__(self, assessment: Assessment) -> Measure:
         kind = assessment.prediction.kind

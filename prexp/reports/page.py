@@ -1,5 +1,6 @@
 """report.html, one file that holds a whole sweep, and the short form of it that a notebook shows."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -11,10 +12,11 @@ from prexp.comparison.verdict import Verdict
 from prexp.reports import summary
 from prexp.reports.displays import Table
 from prexp.reports.png_data import without_data
-from prexp.reports.tables import as_text
+from prexp.reports.tables import as_text, csv_cells
 
 # A notebook's file holds each cell's output, so that output is kept short.
 _MOST_ROWS, _MOST_LINES = 15, 8
+_MANY_DIGITS = re.compile(r"-?\d+\.\d{5,}(e[-+]\d+)?")
 
 
 def report_page(
@@ -25,7 +27,7 @@ def report_page(
     metric: str | None = None,
     tracebacks: Mapping[str, str] | None = None,
 ) -> str:
-    """`sections` gives the PNG files to show under each heading."""
+    """`sections` gives the PNG and CSV files to show under each heading."""
     records = verdict.records
     return _template("report.html").render(
         title=title,
@@ -35,7 +37,7 @@ def report_page(
         failures=summary.failures(records, tracebacks),
         cautions=summary.cautions(records, metric),
         table=summary.ranking_table(verdict),
-        sections={heading: _encoded(images) for heading, images in sections.items() if images},
+        sections={heading: _shown(contents) for heading, contents in sections.items() if contents},
         versions=records[0].versions if records else {},
     )
 
@@ -71,6 +73,22 @@ def _template(name: str) -> Template:
     template = Template(files("prexp.reports").joinpath(name).read_text("utf-8"), autoescape=True)
     template.globals["as_text"] = as_text
     return template
+
+
+def _shown(contents: Mapping[str, bytes]) -> tuple[dict[str, Table], dict[str, str]]:
+    """The tables among some files, and the images."""
+    tables = {name: _table(content) for name, content in contents.items() if name.endswith(".csv")}
+    return tables, _encoded({name: content for name, content in contents.items() if name not in tables})
+
+
+def _table(content: bytes) -> Table:
+    header, *rows = csv_cells(content)
+    return Table(header, [[_figure(cell) for cell in row] for row in rows])
+
+
+def _figure(cell: str) -> str | float:
+    """A figure with many digits is a number, to be rounded. Any other cell stays as it was written."""
+    return float(cell) if _MANY_DIGITS.fullmatch(cell) else cell
 
 
 def _encoded(images: Mapping[str, bytes]) -> dict[str, str]:

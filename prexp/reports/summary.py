@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from prexp.comparison.across import Across
 from prexp.comparison.significance import Interval
 from prexp.comparison.verdict import Verdict
 from prexp.core.errors import counted, listing
@@ -105,17 +106,34 @@ class _Ranked(NamedTuple):
 def ranking_table(verdict: Verdict, companions: int = 4, differences: bool = True) -> Table:
     """For a reader: the best job first, with the intervals and p as text."""
     ranked = _ranked(verdict)
+    has_control = any(ranking.control for ranking in verdict.rankings)
+    behind = "behind the control" if has_control else "behind the best"
+    targets = dict.fromkeys(one.record.target[0] for one in ranked if one.record.target)
     rows = []
     for one in ranked:
         place = {"rank": one.rank if one.rivals else None, "job": one.record.name}
         evidence = {
             "95% interval": _span(one.interval),
             "baseline": one.record.trivial.get(one.metric),
-            "behind the best": _span(one.behind) if differences else None,
+            behind: _span(one.behind) if differences else None,
             "p": _p_text(one.p),
         }
+        evidence |= {f"{name} (asked)": _reached(one.record, name) for name in targets}
         rows.append((place, evidence))
     return _ranking(ranked, rows, companions)
+
+
+def _reached(record: JobRecord, metric: str) -> str | None:
+    """What the job reached, and in brackets what was asked of it."""
+    if not record.target or record.target[0] != metric:
+        return None
+    return f"{as_text(_value(record, metric))} ({record.target[1]:g})"
+
+
+def data_sets_table(across: Across) -> Table:
+    """A row for each data set and a column for each method, as papers have it."""
+    rows = [[name, *figures] for name, figures in zip(across.data_sets, across.figures.tolist(), strict=True)]
+    return Table(["data set", *across.ranks.names], [*rows, ["mean rank", *across.ranks.mean_ranks]])
 
 
 def ranking_numbers(verdict: Verdict, run_ids: Mapping[str, str]) -> Table:
@@ -192,10 +210,14 @@ def _value(record: JobRecord, metric: str) -> float | None:
 def _span(interval: Interval | None) -> str | None:
     if interval is None:
         return None
-    low, high = interval
-    if 1e-2 < max(abs(low), abs(high)) < 100:
-        return f"{low:.3f} to {high:.3f}"
-    return f"{as_text(low)} to {as_text(high)}"
+    is_usual = 1e-2 < max(map(abs, interval)) < 100
+
+    def text(end: float) -> str:
+        if 0 < abs(end) < 1e-3:  # it must still show on which side of 0 it is
+            return f"{end:.2g}"
+        return f"{end:.3f}" if is_usual else as_text(end)
+
+    return " to ".join(map(text, interval))
 
 
 def _p_text(p: float | None) -> str | None:

@@ -34,15 +34,18 @@ def load(run_or_folder: Run | None = None) -> Result | Sweep:
     return Result(_run_ids(jobs).get(job.record.id, job.record.id), job.folder, job.record)
 
 
-def compare(*runs: Run, metric: str | None = None) -> Sweep:
+def compare(
+    *runs: Run, metric: str | None = None, control: str | None = None, test: str | None = None
+) -> Sweep:
     """Ranks the jobs of these runs and sweeps together. With no runs, those of the latest sweep.
 
-    Each run is named as for `load`. By default, each job is ranked by its own `metric.rank`.
+    Each run is named as for `load`. By default, each job is ranked by its own `metric.rank`, and tested
+    against the best. `control` names another job to test against, and `test` may be "corrected_t".
 
     >>> compare(first, second, metric="f1").verdict  # doctest: +SKIP
     """
     jobs = [job for run in runs for job in _jobs_of(run)] if runs else latest_sweep(Outputs.here())
-    return _sweep_of(comparable(jobs, metric), metric)
+    return _sweep_of(comparable(jobs, metric), metric, control, test)
 
 
 def _latest_folder() -> Path:
@@ -94,10 +97,12 @@ def _some(jobs: list[StoredJob]) -> list[StoredJob]:
     return jobs
 
 
-def _sweep_of(jobs: Sequence[StoredJob], metric: str | None = None) -> Sweep:
+def _sweep_of(
+    jobs: Sequence[StoredJob], metric: str | None = None, control: str | None = None, test: str | None = None
+) -> Sweep:
     folders = {job.folder.parent.parent if job.folder.parent.name == JOBS else None for job in jobs}
     folder = folders.pop() if len(folders) == 1 else None
-    return Sweep.of(jobs, verdict_on(jobs, metric), _run_ids(jobs), folder, metric)
+    return Sweep.of(jobs, verdict_on(jobs, metric, control, test), _run_ids(jobs), folder, metric)
 
 
 def _run_ids(jobs: Sequence[StoredJob]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from prexp.reports.page import notebook_view
 from prexp.reports.sweep_charts import sweep_displays
 from prexp.results.dataframes import frame_of
 from prexp.results.result import MOST_PLOTS_SHOWN, RANKING, Result, known_name
-from prexp.runner.summarising import tracebacks_of
+from prexp.runner.summarising import DATA_SETS, tracebacks_of
 from prexp.store.outputs import StoredJob
 
 _OF_A_JOB = "A job has its own, which .best or .result(JOB) gives."
@@ -70,7 +70,10 @@ class Sweep(pd.DataFrame):
 
     @property
     def best(self) -> Result:
-        """The job that ranks first. The verdict says whether its lead is significant."""
+        """The job that ranks first. The verdict says whether its lead is significant.
+
+        Where seeds are pooled, it is the job of the lowest seed.
+        """
         firsts = [ranking.standings[0].record for ranking in self._verdict.rankings]
         if not firsts:
             raise UsageError("No job is ranked: each has failed, or its ranking metric is undefined.")
@@ -92,7 +95,8 @@ class Sweep(pd.DataFrame):
     @property
     def tables(self) -> list[str]:
         """The names that `table` takes."""
-        return [RANKING, "results"]
+        names = [RANKING, "results"]
+        return [*names, DATA_SETS] if self._verdict.across else names
 
     @property
     def figures(self) -> list[str]:
@@ -100,9 +104,12 @@ class Sweep(pd.DataFrame):
         return [name.removesuffix(".png") for name in sweep_displays(self._verdict)]
 
     def table(self, name: str) -> pd.DataFrame:
-        """The ranking, or the results of all the jobs, as a plain DataFrame."""
+        """The ranking, the results of all the jobs, or a row for each data set, as a plain DataFrame."""
         run_ids = {result.record.id: result.run_id for result in self._results}
-        if known_name(name, self.tables, "table", _OF_A_JOB) == RANKING:
+        name = known_name(name, self.tables, "table", _OF_A_JOB)
+        if name == DATA_SETS and self._verdict.across:
+            return frame_of(summary.data_sets_table(self._verdict.across))
+        if name == RANKING:
             return frame_of(summary.ranking_numbers(self._verdict, run_ids))
         return frame_of(summary.results_table(self._verdict.records, run_ids))
 

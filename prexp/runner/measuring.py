@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from prexp.comparison import widening
 from prexp.comparison.intervals import Sample, from_folds, from_rows
+from prexp.comparison.rankings import has_baseline
 from prexp.core.record import JobRecord, SplitFacts
 from prexp.metrics import Metric, metrics_of
-from prexp.metrics.assessment import Assessment
+from prexp.metrics.assessment import Assessment, DecisionAssessment
 from prexp.metrics.measure import Measure
 from prexp.runner.jobs import Job
 
@@ -24,11 +26,13 @@ def add_measures(
     measures = {metric.name: metric(assessment) for metric in job.metrics}
     for alone in supervised:
         measures["supervised_accuracy"] = metrics_of(job.task.name)["accuracy"](alone)
-    record.trivial = _baselines(job, assessment)
+    record.trivial = _baselines(record, job, assessment)
     record.metrics = {name: _number(measure.value) for name, measure in measures.items()}
     record.spreads = {
         name: spread for name, measure in measures.items() if (spread := measure.spread) is not None
     }
+    record.overconfidence = assessment.once(widening.overconfidence)
+    record.is_linear = all(recipe.adapter.is_linear for recipe in job.recipes[0].candidates)
     # Those of each class would take as long again as all the rest.
     wanted = [one for one in job.metrics if one is job.rank or not one.name.startswith("class/")]
     intervals = {one.name: _interval(one, measures[one.name], assessment, record.splits) for one in wanted}
@@ -53,13 +57,15 @@ def _interval(
         return None
     if metric.influence:
         sample = assessment.once(Sample.of_assessment)
-        return from_rows(measure.value, metric.influence(assessment), sample, splits, metric.bounds)
+        factor = widening.of_interval(splits, assessment.once(widening.overconfidence))
+        return from_rows(measure.value, metric.influence(assessment), sample, factor, metric.bounds)
     return from_folds(measure.value, measure.folds, splits, metric.bounds)
 
 
-def _baselines(job: Job, assessment: Assessment) -> dict[str, float]:
+def _baselines(record: JobRecord, job: Job, assessment: Assessment) -> dict[str, float]:
     # The table may show the cost in the place of the metric that ranks.
     wanted = [*job.metrics, *filter(None, [metrics_of(job.task.name).get("expected_cost")])]
+    wanted = [metric for metric in wanted if has_baseline(record, metric)]
     values = {metric.name: metric.baseline(assessment) for metric in wanted if metric.baseline}
     return {name: value for name, value in values.items() if math.isfinite(value)}
 
@@ -78,4 +84,12 @@ def predictions_table(job: Job, assessment: Assessment) -> pa.Table:
     }
     if job.rank.row_loss:
         columns["loss"] = np.asarray(job.rank.row_loss(assessment), float)
+    if assessment.weights is not None:
+        columns["weight"] = assessment.weights
+    if isinstance(assessment, DecisionAssessment) and not all(
+        costs.are_plain for costs in assessment.rule.all_costs
+    ):
+        columns["cost"] = assessment.charges
+        columns["baseline_cost"] = assessment.constant_charges
+        columns["worst_cost"] = assessment.worst_charges
     return pa.table(columns | dataset.identifying(prediction.rows, taken=columns))

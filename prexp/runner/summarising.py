@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from prexp.comparison.evidence import Reader
+from prexp.comparison.rankings import Question, with_metric
 from prexp.comparison.verdict import Verdict, renamed, verdict
 from prexp.core.errors import UsageError, suggestion
 from prexp.core.memo import Memo
-from prexp.core.record import JobRecord
 from prexp.reports import summary, tables
+from prexp.reports.displays import Table
 from prexp.reports.files import rendered
 from prexp.reports.page import report_page
 from prexp.reports.sweep_charts import sweep_displays
@@ -19,7 +19,9 @@ from prexp.store.outputs import TRACEBACK, StoredJob
 from prexp.store.predictions import damaged_predictions, read_predictions
 
 RESULTS, REPORT = "results.csv", "report.html"
+DATA_SETS = "data_sets"
 _JOBS_PICTURED = 3
+_TABLES_SHOWN = ("splits.csv", "subgroups.csv", "importance.csv")
 
 
 def comparable(jobs: Iterable[StoredJob], metric: str | None = None) -> list[StoredJob]:
@@ -27,6 +29,9 @@ def comparable(jobs: Iterable[StoredJob], metric: str | None = None) -> list[Sto
     unique = list({job.record.id: job for job in jobs}.values())
     if damaged := damaged_predictions(unique):
         raise DamageError.of(damaged)
+    if metric:
+        read = _reader(unique)
+        unique = [replace(job, record=with_metric(job.record, metric, read)) for job in unique]
     metrics = {name for job in unique for name in job.record.metrics}
     if metric and metric not in metrics:
         raise UsageError(f"These jobs have no metric '{metric}'. {suggestion(metric, sorted(metrics))}")
@@ -50,16 +55,16 @@ def tracebacks_of(jobs: Iterable[StoredJob]) -> dict[str, str]:
     }
 
 
-def verdict_on(jobs: Sequence[StoredJob], metric: str | None = None) -> Verdict:
-    """By `metric`, or else by the metric that each job names."""
+def verdict_on(
+    jobs: Sequence[StoredJob], metric: str | None = None, control: str | None = None, test: str | None = None
+) -> Verdict:
+    """By `metric`, or else by the metric that each job names; against `control`, or else the best job."""
+    return verdict([job.record for job in jobs], _reader(jobs), Question(metric, control, test))
+
+
+def _reader(jobs: Sequence[StoredJob]) -> Reader:
     folders = {job.record.id: job.folder for job in jobs}
-
-    def losses(record: JobRecord) -> tuple[np.ndarray | None, np.ndarray | None]:
-        table = read_predictions(folders[record.id], ["loss", "group"])
-        columns = {name: table[name].to_numpy() for name in table.column_names}
-        return columns.get("loss"), columns.get("group")
-
-    return verdict([job.record for job in jobs], losses, metric)
+    return lambda record, columns: read_predictions(folders[record.id], columns)
 
 
 def results_file(jobs: Sequence[StoredJob], run_ids: Mapping[str, str]) -> dict[str, bytes]:
@@ -81,20 +86,28 @@ def summary_files(
     `shows_rows`: the page may hold pictures of the data's rows, as one for a tracking server may not.
     """
     plots = {name: rendered(display, Memo(0)) for name, display in sweep_displays(found).items()}
-    sections = {"Across the jobs": plots}
+    table_files = _table_files("ranking", summary.ranking_table(found))
+    sections = {"Across the jobs": dict(plots)}
+    if found.across:
+        table_files |= _table_files(DATA_SETS, summary.data_sets_table(found.across))
+        sections["Across the jobs"][f"{DATA_SETS}.csv"] = table_files[f"{DATA_SETS}.csv"]
     by_id = {job.record.id: job for job in jobs}
     for ranking in found.rankings[:_JOBS_PICTURED]:
         best = by_id[ranking.standings[0].record.id]
         heading = f"The best job: {best.record.name}" if len(ranking.standings) > 1 else best.record.name
         sections[heading] = {
             path.name: path.read_bytes()
-            for path in sorted(best.folder.glob("*.png"))
-            if shows_rows or path.name not in best.record.local_files
+            for path in sorted(best.folder.iterdir())
+            if (path.suffix == ".png" or path.name in _TABLES_SHOWN)
+            and (shows_rows or path.name not in best.record.local_files)
         }
-    table = summary.ranking_table(found)
-    return plots | {
-        REPORT: report_page(title, command, found, sections, metric, tracebacks_of(jobs)).encode(),
-        "ranking.csv": tables.csv_bytes(table.header, table.rows),
-        "ranking.md": tables.markdown(table).encode(),
-        "ranking.tex": tables.latex(table).encode(),
+    page = report_page(title, command, found, sections, metric, tracebacks_of(jobs))
+    return plots | table_files | {REPORT: page.encode()}
+
+
+def _table_files(stem: str, table: Table) -> dict[str, bytes]:
+    return {
+        f"{stem}.csv": tables.csv_bytes(table.header, table.rows),
+        f"{stem}.md": tables.markdown(table).encode(),
+        f"{stem}.tex": tables.latex(table).encode(),
     }

@@ -56,6 +56,7 @@ def _spell_out_format_1(job: Json) -> None:
                 part.update(_LEARNER_KEYS.get(name, {}))
     config["row_order"] = "file"
     job["splits"]["tested_by"] = _tested_by(job["splits"])
+    job["splits"]["test_to_train"] /= config["splitter"].get("train_share", 1)
     config["metric"]["rank"] = _as_text(job["rank"])
     if job["positive"] is not None:
         config["metric"]["positive"] = _as_text(job["positive"])

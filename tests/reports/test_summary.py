@@ -25,8 +25,12 @@ def job(study):
 
 
 def test_jobs_with_different_positive_classes_are_told_apart(job):
+    def alone(position):
+        """Ranked by a metric of its own, so that its predictions are not read."""
+        return {"rank": f"own{position}", "metrics": {f"own{position}": 1.0}}
+
     jobs = [
-        job(position, positive=positive, curves={"pr": ([0, 1], [1, position / 10])})
+        job(position, positive=positive, curves={"pr": ([0, 1], [1, position / 10])}, **alone(position))
         for position, positive in enumerate(["good", "bad", "good"])
     ]
     lines = summary.context([one.record for one in jobs])

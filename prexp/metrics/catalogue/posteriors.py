@@ -24,7 +24,7 @@ def _losses(assessment: ClassAssessment) -> dict[str, np.ndarray]:
 def _mean_loss(name: str, of_a_mistake: float) -> Metric:
     def influence(assessment: ClassAssessment) -> Influence:
         mean = Influence.of_mean(assessment.once(_losses)[name], assessment.shares, most=of_a_mistake)
-        return replace(mean, bounds=NOT_NEGATIVE)
+        return replace(mean, bounds=NOT_NEGATIVE, is_smooth=True)
 
     return Metric(
         name,
