@@ -39,7 +39,9 @@ def run_blocks(blocks, command, study):
     return ran
 
 
-@pytest.mark.parametrize("page", ["tutorial", "extending", "methods", "tasks", "python"])
+@pytest.mark.parametrize(
+    "page", ["tutorial", "extending", "methods", "tasks", "python", "decisions", "fraud", "clinical"]
+)
 def test_the_commands_run(command, study, page):
     blocks = [block for block in blocks_of(f"docs/{page}.md") if "needs" not in block[0]]
     assert run_blocks(blocks, command, study) > 2

@@ -202,6 +202,7 @@ NEEDS = {
     "splitter/predefined": ["dataset=file", "dataset.path=data.csv", "dataset.test_path=data.csv"],
     "splitter/time": ["dataset=tags", "+dataset.time=x0"],
     "splitter/column": ["dataset=file", "dataset.path=sites.csv", "splitter.column=site"],
+    "decision/target": ["dataset=breast_cancer"],
     "selection/nested": NESTED_K[1:],
     "regressor": ["dataset=sine"],
 }

@@ -1,7 +1,7 @@
 # A cost for each pair of truth and decision.
 method: matrix
 labels: null # the classes, in the matrix's order
-matrix: null # null: every error costs 1
+matrix: null # null: every error costs 1. An entry may name a column
 rows: truth # or decision, for the textbooks' transposed layout
 reject: null # the cost of rejecting; null: never reject
 per_label: null # multi-label: a 2 × 2 matrix (absent, present) for each label

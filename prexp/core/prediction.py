@@ -9,6 +9,8 @@ import numpy as np
 
 ScoreKind = Literal["posterior", "discriminant", "hard", "value", "cluster"]
 REJECT = -1
+# Among the facts of a split: the prediction of its inner models, for a rule that must be fitted.
+HELD_OUT = "held_out"
 # Among a prediction's own decisions: the estimator of that split left the decision to its scores.
 BY_SCORES = -2
 
@@ -25,6 +27,7 @@ class Prediction:
     facts: tuple[dict[str, Any], ...]  # for each split, what only its fitted model knew
     training: "Prediction | None" = None  # the same for the training rows, where a metric needs it
     probe: "Prediction | None" = None  # the first split's model on a grid of inputs, for a picture
+    shuffled: tuple["Prediction", ...] = ()  # the same rows again, each time with one column shuffled
     # What the estimator's `predict` gave, where that may differ from its scores.
     own_decisions: np.ndarray | None = None
     # Each row's values of the columns that costs name. They are added when it is to be decided.
@@ -72,6 +75,18 @@ class Prediction:
             amounts={name: values[chosen] for name, values in self.amounts.items()},
         )
 
+    def pooled(self, groups: np.ndarray) -> "Prediction":
+        """A row for each group of each split, with the mean scores. A group's first row stands for it."""
+        keys = self.splits * (int(groups.max(initial=0)) + 1) + groups
+        _, firsts, places, counts = np.unique(
+            keys, return_index=True, return_inverse=True, return_counts=True
+        )
+        sums = np.column_stack([np.bincount(places, column) for column in self.scores.T])
+        sizes = np.bincount(self.splits[firsts], minlength=len(self.sizes))
+        return replace(
+            self, rows=self.rows[firsts], sizes=sizes, scores=sums / counts[:, None], own_decisions=None
+        )
+
     def label(self, column: int) -> "Prediction":
         """One label of a multi-label prediction, as a prediction of the classes absent and present."""
         return replace(
@@ -107,6 +122,7 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
         tuple(facts for part in parts for facts in part.facts),
         joined(training) if training else None,
         parts[0].probe,
+        tuple(map(joined, zip(*(part.shuffled for part in parts), strict=True))),
         _joined_decisions(parts),
     )
 

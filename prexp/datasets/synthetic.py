@@ -8,6 +8,7 @@ from prexp.core import schema
 from prexp.core.dataset import Graph, object_array
 from prexp.datasets.sheet import Sheet, column_of, numbered
 from prexp.datasets.structures import graph_of
+from prexp.datasets.studies import STUDIES, study_sheet
 
 # RandomState's stream is frozen, so a seed gives the same data under every NumPy.
 Random = np.random.RandomState
@@ -26,6 +27,8 @@ def sheet(config: schema.SyntheticData) -> Sheet:
     """The set that the config names, drawn with its seed."""
     random = Random(config.seed)
     name = config.name
+    if name in STUDIES:
+        return study_sheet(name, config.rows, random)
     if name == "sine":
         inputs = random.uniform(0, 1, (config.rows, 1))
         noisy = np.sin(2 * np.pi * inputs[:, 0]) + random.normal(0, 0.3, config.rows)

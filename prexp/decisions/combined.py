@@ -6,7 +6,7 @@ import numpy as np
 
 from prexp.core.prediction import Prediction
 from prexp.decisions.costs import Costs
-from prexp.decisions.rule import Decisions, Rule
+from prexp.decisions.rule import Decisions, HeldOut, Rule
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,13 @@ class _Combined:
     @property
     def can_reject(self) -> bool:
         return any(rule.can_reject for rule in self.rules)
+
+    @property
+    def needs_fit(self) -> bool:
+        return self.rules[0].needs_fit
+
+    def fit(self, held_out: HeldOut) -> dict[str, object]:
+        return self.rules[0].fit(held_out)  # a grid cannot change a target
 
 
 class PerLabel(_Combined):

@@ -9,10 +9,7 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.prediction import BY_SCORES, REJECT, Prediction
-from prexp.decisions.costs import Costs, label_order, make_costs
-
-# Risks closer than this, relative to the terms that they sum, are equal: rounding noise must not break a tie.
-TIE = 1e-12
+from prexp.decisions.costs import NO_AMOUNTS, TIE, Amounts, Costs, label_order, make_costs
 
 
 class Decisions(NamedTuple):
@@ -20,6 +17,14 @@ class Decisions(NamedTuple):
     final: np.ndarray  # class codes, or REJECT
     forced: np.ndarray  # what would be decided if rejecting were not allowed
     confidence: np.ndarray  # the rule rejects the rows where this is lowest
+
+
+class HeldOut(NamedTuple):
+    """Rows of a training part, as models that had not seen them scored them."""
+
+    prediction: Prediction
+    truth: np.ndarray
+    weights: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,14 @@ class Rule:
     def can_reject(self) -> bool:
         return self.gap > 0 or self.costs.reject is not None
 
+    @property
+    def needs_fit(self) -> bool:
+        return False
+
+    def fit(self, held_out: HeldOut) -> dict[str, object]:
+        """What it learns from one training part. `decide` finds that among the split's facts."""
+        return {}
+
     def decide(self, prediction: Prediction) -> Decisions:
         """Where no cost, prior or other rule has a say, the estimator's own `predict` decides."""
         decisions, own = self._by_scores(prediction), prediction.own_decisions
@@ -57,7 +70,9 @@ class Rule:
             )
         scores, priors = self._under_priors(prediction)
         if self.method == "bayes" and prediction.kind == "posterior":
-            return self._least_risk(scores, self.costs.class_weights(priors)[prediction.splits])
+            weights = self.costs.class_weights(priors)[prediction.splits]
+            choice = self.costs.least_risk(scores, weights, prediction.amounts)
+            return Decisions(scores, choice.final, choice.forced, -choice.risk)
         top = scores.max(axis=1)
         noise = TIE * np.maximum(np.abs(top), 1)
         best = np.argmax(scores >= (top - noise)[:, None], axis=1)
@@ -69,22 +84,12 @@ class Rule:
             return prediction.scores, prediction.baselines
         return prediction.under_priors(self.priors), np.broadcast_to(self.priors, prediction.baselines.shape)
 
-    def _least_risk(self, posteriors: np.ndarray, weights: np.ndarray) -> Decisions:
-        if self.costs.zero_one:
-            risks, noise = 1 - posteriors, np.broadcast_to(TIE, posteriors.shape)
-        else:
-            weighted = posteriors * weights
-            # Each decision has its own noise, or one prohibitive cost would make all the others tie.
-            risks, noise = weighted @ self.costs.matrix, weighted @ (TIE * np.abs(self.costs.matrix))
-        rows, lowest = np.arange(len(risks)), risks.argmin(axis=1)
-        least, least_noise = risks[rows, lowest], noise[rows, lowest]
-        best = np.argmax(risks - noise <= (least + least_noise)[:, None], axis=1)
-        price = np.inf if self.costs.reject is None else self.costs.reject
-        return Decisions(posteriors, np.where(price < least - least_noise, REJECT, best), best, -least)
 
-
-def make_rule(cost: schema.Cost, decision: schema.Decision, classes: Sequence[str]) -> Rule:
-    return Rule(decision.rule, make_costs(cost, classes), _priors(decision, cost, classes), decision.gap)
+def make_rule(
+    cost: schema.Cost, decision: schema.Decision, classes: Sequence[str], amounts: Amounts = NO_AMOUNTS
+) -> Rule:
+    costs = make_costs(cost, classes, amounts)
+    return Rule(decision.rule, costs, _priors(decision, cost, classes), decision.gap)
 
 
 def _priors(decision: schema.Decision, cost: schema.Cost, classes: Sequence[str]) -> np.ndarray | None:

@@ -21,7 +21,9 @@ def applies(task: Task, splits: Sequence[Split], recipes: Sequence[AnyRecipe]) -
 
 
 def _fits_nothing(task: Task, recipe: AnyRecipe) -> bool:
-    if not isinstance(recipe, Recipe) or recipe.calibration or recipe.supervision.method != "supervised":
+    if not isinstance(recipe, Recipe) or recipe.supervision.method != "supervised":
+        return False
+    if recipe.calibration or recipe.threshold_folds:
         return False
     learner, inputs = recipe.learner.prototype, task.dataset.inputs
     if type(learner) not in (KNN, KNNRegressor) or not task.supervised or learner.distance == "mahalanobis":

@@ -1,6 +1,6 @@
 """Everything that decides a model's scores. Jobs whose recipes have one key share one fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from prexp.core import schema
@@ -24,10 +24,16 @@ class Recipe:
     expected_kind: ScoreKind  # of its scores before any calibration, as far as is known before a fit
     calibration: schema.Calibration | None = None
     outer: Splitter | None = None  # which says how to split again for calibration
+    threshold_folds: int = 0  # for a rule that is fitted: the inner folds whose predictions it gets
 
     @property
     def candidates(self) -> tuple["Recipe", ...]:
         return (self,)
+
+    @property
+    def plain(self) -> "Recipe":
+        """The same without all that needs inner folds."""
+        return replace(self, calibration=None, threshold_folds=0)
 
     @cached_property
     def adapter(self) -> Adapter:
@@ -87,4 +93,5 @@ class Recipe:
     @cached_property
     def key(self) -> str:
         calibration = self.calibration and [self.calibration.model_dump_json(), self.by_content]
-        return digest(self.fit_key, self.learner.key, calibration)
+        held_out = self.threshold_folds and [self.threshold_folds, self.by_content]
+        return digest(self.fit_key, self.learner.key, calibration, held_out)

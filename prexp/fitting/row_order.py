@@ -24,6 +24,8 @@ def content_ranks(dataset: Dataset) -> np.ndarray:
     columns += list(dataset.targets.reshape(len(dataset), -1).T)
     if dataset.weights is not None:
         columns.append(dataset.weights)
+    if dataset.times is not None:
+        columns.append(dataset.times.astype(float))
     return np.argsort(_sorted(columns))
 
 

@@ -24,6 +24,7 @@ class Selection:
     settings: tuple[dict[str, Any], ...]  # each candidate's values of the grid's keys
     rules: tuple[AnyRule | None, ...]  # each candidate's own
     positive: int | None
+    by_group: bool  # metric.unit=group
     splitter: Splitter
     metric: Metric
     prefers_simple: bool  # selection.choose=one_se
@@ -41,7 +42,7 @@ class Selection:
     def choose(self, task: Task, predictions: Sequence[Prediction]) -> dict[str, Any]:
         """The position of the candidate chosen, and each one's metric. Of equal ones, the first wins."""
         measures = [
-            self.metric(task.assess(prediction, rule, self.positive))
+            self.metric(task.assess(prediction, rule, self.positive, self.by_group))
             for prediction, rule in zip(predictions, self.rules, strict=True)
         ]
         values = np.array([measure.value for measure in measures])

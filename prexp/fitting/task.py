@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,6 +17,7 @@ from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.core.split import Split
 from prexp.decisions import AnyRule
+from prexp.fitting.cases import Cases
 from prexp.fitting.fits import Fit
 from prexp.fitting.row_order import content_ranks, in_content_order
 from prexp.fitting.subset import AllRows, Subset
@@ -99,6 +100,18 @@ class Task:
         weights = self.dataset.weights[rows]
         return weights / (math.fsum(weights) / len(weights))
 
+    def weighty(self, split: Split) -> Split:
+        """Without the training rows of weight 0, which must count for nothing, in scaling too."""
+        weights = self.dataset.weights
+        if weights is None or weights[split.train].all():
+            return split
+        kept = split.train[weights[split.train] > 0]
+        if not len(kept):
+            raise UsageError(
+                "dataset.weight is 0 in all the rows of a training part. Give more rows a weight."
+            )
+        return replace(split, pool=kept, pool_holds_test=False)
+
     def subset(self, rows: np.ndarray) -> Subset:
         return Subset(self._all_rows, rows)
 
@@ -131,8 +144,10 @@ class Task:
         prediction: Prediction,
         rule: AnyRule | None,
         positive: int | None,
+        by_group: bool = False,
         vc_dimension: int | None = None,
     ) -> Assessment:
+        prediction = Cases(self.dataset, rule, by_group).ready(prediction)
         return self.assessment_type(self.dataset, prediction, self.memo, rule, positive, vc_dimension)
 
     def _table(self, rows: np.ndarray) -> object:

@@ -35,10 +35,14 @@ def chart_drawing(chart: Chart) -> Drawing:
     if chart.regions is not None:
         artists.append(_regions(chart.regions))
     for series, look in zip(chart.series, looks, strict=True):
-        if series.spread is not None:
-            artists.append(_error_bars(series.x, series.y, series.spread, look["color"]))
+        if series.bars is not None:
+            artists.append(_error_bars(series.x, series.bars, look["color"]))
         line = Line2D(series.x, series.y, label=series.label, **look)
-        if chart.x_names and len(chart.series) == 1:
+        if (
+            chart.x_names
+            and series.style != "guide"
+            and sum(one.style != "guide" for one in chart.series) == 1
+        ):
             line.set_linestyle("")  # there is nothing between two names
         artists.append(line)
     return Drawing(_layout(chart, [label for label, _ in legend]), artists, legend=legend)
@@ -111,6 +115,8 @@ def _x_axis(chart: Chart, is_swept: bool) -> Axis:
         labels = tuple(shortened(names[tick], 34) for tick in ticks)
         return Axis((-0.5, len(names) - 0.5), tuple(ticks), labels)
     x = np.concatenate([series.x for series in chart.series])
+    if chart.log_x:
+        return _log_axis(x)
     if not is_swept or not len(x):
         return _number_axis(x)
     swept = np.unique(x)
@@ -124,17 +130,19 @@ def _y_axis(chart: Chart, is_swept: bool) -> Axis:
     values = values[np.isfinite(values)]
     # One job that diverges must not flatten all the others.
     if is_swept and len(values) > 2 and values.min() > 0 and values.max() > 20 * np.median(values):
-        powers = 10.0 ** np.arange(np.floor(np.log10(values.min())), np.log10(values.max()) + 1)
-        ticks = powers[:: math.ceil(len(powers) / 8)]
-        return Axis((powers[0], powers[-1]), tuple(ticks), tuple(f"{tick:g}" for tick in ticks), "log")
-    reached = []
-    for series in chart.series:
-        spread = 0 if series.spread is None else np.nan_to_num(series.spread)
-        reached += [series.y - spread, series.y + spread]
+        return _log_axis(values)
+    reached = [values, *(series.bars.ravel() for series in chart.series if series.bars is not None)]
     ends = np.concatenate(reached)
     if ((values >= 0) & (values <= 1)).all():
         ends = np.clip(ends, 0, 1)
     return _number_axis(ends)
+
+
+def _log_axis(values: np.ndarray) -> Axis:
+    exponents = np.log10([np.nanmin(values), np.nanmax(values)]).round(9)
+    powers = 10.0 ** np.arange(np.floor(exponents[0]), exponents[1] + 1)
+    ticks = powers[:: math.ceil(len(powers) / 8)]
+    return Axis((powers[0], powers[-1]), tuple(ticks), tuple(f"{tick:g}" for tick in ticks), "log")
 
 
 def _swept_log_axis(swept: np.ndarray) -> Axis:
@@ -171,8 +179,8 @@ def _number_axis(values: np.ndarray, exact: bool = False, whole: bool = False) -
     return Axis((low - margin, high + margin), tuple(ticks), labels, numbers="whole" if whole else "real")
 
 
-def _error_bars(x: np.ndarray, y: np.ndarray, spread: np.ndarray, colour: str) -> Collection:
-    bars = [[(at, low), (at, high)] for at, low, high in zip(x, y - spread, y + spread, strict=True)]
+def _error_bars(x: np.ndarray, ends: np.ndarray, colour: str) -> Collection:
+    bars = [[(at, low), (at, high)] for at, low, high in zip(x, *ends, strict=True)]
     return LineCollection(bars, colors=colour, linewidths=1, alpha=0.6)
 
 

@@ -30,6 +30,15 @@ class Series:
     y: np.ndarray
     style: Literal["line", "faint", "bold", "guide", "markers", "points"] = "line"
     spread: np.ndarray | None = None
+    ends: np.ndarray | None = None  # of intervals: a row of lower ends, and a row of upper ones
+
+    @property
+    def bars(self) -> np.ndarray | None:
+        """The lower and the upper ends of its error bars."""
+        if self.spread is None:
+            return self.ends
+        spread = np.nan_to_num(self.spread)
+        return np.array([self.y - spread, self.y + spread])
 
     def thinned(self, resolution: int = _RESOLUTION) -> "Series":
         """A curve in the unit square, without the points that would fall on one pixel."""
@@ -59,6 +68,7 @@ class Chart:
     x_names: list[str] | None = None  # where x is 0, 1, ... and stands for these
     regions: Regions | None = None
     shows_rows: bool = False  # so that it must not go to a tracking server
+    log_x: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from prexp.core.record import JobRecord
 from prexp.core.settings import setting_name
 from prexp.reports.displays import Chart, Ranks, Series, swept_chart
 from prexp.reports.fonts import shortened
+from prexp.reports.plots.utility import cost_chart, decision_chart
 
 # For each file, the sets of metrics that it may show together. It shows the first set that the jobs have.
 _TOGETHER: dict[str, list[tuple[str, ...]]] = {
@@ -28,6 +29,7 @@ _CURVES = {
     "roc": ("ROC", "False-positive rate", "True-positive rate"),
     "pr": ("Precision and recall", "Recall", "Precision"),
 }
+_UTILITY_CURVES = {"cost_curve": cost_chart, "decision_curve": decision_chart}
 _MOST_OVERLAID = 12
 
 
@@ -53,14 +55,16 @@ def sweep_displays(verdict: Verdict) -> dict[str, Chart | Ranks]:
 
 
 def curve_charts(best_first: Sequence[JobRecord]) -> dict[str, Chart]:
-    """roc.png and pr.png, from the records. Each further positive class gets its own: roc_2.png, ..."""
+    """roc.png and the like, from the records. Each further positive class gets its own: roc_2.png, ..."""
     charts = {}
-    for curve in _CURVES:
-        by_positive: dict[str | None, list[JobRecord]] = {}
+    for curve in (*_CURVES, *_UTILITY_CURVES):
+        together: dict[object, list[JobRecord]] = {}
         for record in best_first:
             if curve in record.curves:
-                by_positive.setdefault(record.positive, []).append(record)
-        for number, records in enumerate(by_positive.values(), 1):
+                # What a score is worth depends on how common the class is.
+                data = record.data.problem if curve in _UTILITY_CURVES else None
+                together.setdefault((record.positive, data), []).append(record)
+        for number, records in enumerate(together.values(), 1):
             name = curve if number == 1 else f"{curve}_{number}"
             charts[f"{name}.png"] = _overlaid(records, curve)
     return charts
@@ -105,13 +109,17 @@ def _overlaid(best_first: Sequence[JobRecord], curve: str) -> Chart:
     series = []
     for jobs in kept:
         x, y = jobs[0].curves[curve]
-        series.append(Series(_common_name(jobs), np.array(x), np.array(y)))
-    title, x_label, y_label = _CURVES[curve]
+        series.append(Series(_common_name(jobs), np.array(x, float), np.array(y, float)))
     positive = best_first[0].positive
-    title += ", macro mean" if positive is None else f" for '{shortened(positive, 20)}'"
+    if curve in _UTILITY_CURVES:
+        chart = _UTILITY_CURVES[curve](positive or "", series)
+    else:
+        title, x_label, y_label = _CURVES[curve]
+        title += ", macro mean" if positive is None else f" for '{shortened(positive, 20)}'"
+        chart = Chart(title, x_label, y_label, series, unit=True)
     if len(kept) < len(alike):
-        title += f" (the best {len(kept)} of {len(alike)})"
-    return Chart(title, x_label, y_label, series, unit=True)
+        return replace(chart, title=f"{chart.title} (the best {len(kept)} of {len(alike)})")
+    return chart
 
 
 def _common_name(jobs: Sequence[JobRecord]) -> str:

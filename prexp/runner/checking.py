@@ -11,6 +11,7 @@ from prexp.core.errors import UsageError
 from prexp.core.labels import find_label
 from prexp.features import Fisher
 from prexp.features.gradients import check_hog
+from prexp.fitting.cases import check_groups_are_cases
 from prexp.fitting.fits import class_weights
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.task import Task
@@ -37,6 +38,21 @@ def check_test_file(config: schema.JobConfig, splitter: Splitter) -> None:
             f"splitter={splitter.method} would ignore dataset.test_path. "
             "Add splitter=predefined, or remove the test file."
         )
+
+
+def check_one_target(candidates: Sequence[schema.JobConfig]) -> None:
+    if len({(one.decision.metric, one.decision.value) for one in candidates}) > 1:
+        raise UsageError(
+            "selection.grid: a target is a promise, and not something to select. Compare targets with -m."
+        )
+
+
+def check_cases(config: schema.JobConfig, task: Task) -> None:
+    if not task.supervised:
+        raise UsageError(
+            f"metric.unit=group takes a mean over each group, which {task.name} lacks. Remove it."
+        )
+    check_groups_are_cases(task.dataset, task.usable_rows, config.cost.columns)
 
 
 def check_plot_name(name: str) -> None:

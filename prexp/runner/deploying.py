@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +15,14 @@ from prexp.core.dataset import Inputs
 from prexp.core.digests import derived_seed
 from prexp.core.errors import JobError, PrexpError, UsageError, counted
 from prexp.core.failure import Failure
+from prexp.core.prediction import HELD_OUT
 from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
 from prexp.core.split import Split
+from prexp.fitting.cases import Cases
 from prexp.fitting.evaluate import fit_models
 from prexp.fitting.selection import Selection
+from prexp.runner import reaching
 from prexp.runner.finishing import calibration_notes
 from prexp.runner.jobs import Job
 from prexp.runner.resampling import as_trained
@@ -56,7 +60,8 @@ def _save(job: Job, folder: Path) -> list[str]:
     from prexp.tracking.models import save_model
 
     model, dataset = final_model(job), job.task.dataset
-    example = datasets.frame_from_inputs(dataset.inputs.take(np.arange(2)), dataset.columns)
+    inputs = replace(dataset.inputs.take(np.arange(2)), groups=np.arange(2) if job.by_group else None)
+    example = datasets.frame_from_inputs(inputs, dataset.columns)
     with _reported("This model cannot be stored, so use prexp predict instead."):
         save_model(model, example, folder, list(map(redacted, model.about)))
     return model.about
@@ -82,9 +87,16 @@ def final_model(job: Job) -> FinalModel:
         chosen = setting_name(selection.settings[model.facts["choice"]])
         about.append(f"Selection chose {chosen}, by {selection.metric.name} on inner splits of those rows.")
     about += calibration_notes(job, [model.facts])
+    if learnt := Cases(dataset, job.rule, job.by_group).learnt(model.facts):
+        # The model keeps its threshold, and none of the training rows' scores.
+        facts = {name: fact for name, fact in model.facts.items() if name != HELD_OUT}
+        model = replace(model, facts=facts | learnt)
+        about.append(reaching.final_threshold(job, model.facts))
     profile = datasets.Profile.of(dataset.inputs.take(split.train), dataset.columns)
     shape = dataset.inputs.image_shape
-    return FinalModel(model, type(task), job.rule, dataset.classes, dataset.columns, shape, profile, about)
+    return FinalModel(
+        model, type(task), job.rule, dataset.classes, dataset.columns, shape, profile, about, job.by_group
+    )
 
 
 def _final_split(job: Job) -> Split:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import yaml
 
@@ -13,8 +14,11 @@ from prexp.fitting.selection import Selection
 from prexp.reports.displays import Chart
 from prexp.reports.files import rendered
 from prexp.reports.own_plots import own_plot
-from prexp.reports.plots import displays_of
+from prexp.reports.plots import Displays, displays_of
 from prexp.reports.validation import selection_displays
+from prexp.runner import reaching
+from prexp.runner.breakdowns import breakdowns, named_splits
+from prexp.runner.importance import importance_displays
 from prexp.runner.jobs import Job
 from prexp.runner.measuring import add_measures, predictions_table
 from prexp.store.outputs import TRACEBACK, Content
@@ -47,13 +51,15 @@ def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Ou
     if isinstance(recipe, Selection):
         displays |= selection_displays(recipe, assessment.prediction)
         record.chosen = recipe.choices(assessment.prediction)
+    splits = named_splits(job, assessment)
+    displays |= breakdowns(job, assessment, splits) | importance_displays(job, assessment)
     add_measures(record, job, assessment, supervised)
     record.notes = [*stub.notes, *calibration_notes(job, assessment.prediction.facts)]
-    record.curves = {
-        name: _outline(chart)
-        for name in ("roc", "pr")
-        if isinstance(chart := displays.get(f"{name}.png"), Chart)
-    }
+    if job.rule and job.rule.needs_fit:
+        displays["thresholds.csv"] = reaching.thresholds_table(job, assessment)
+        record.notes.append(reaching.asked_for(job))
+        record.alerts = [*stub.alerts, *reaching.alerts(job, record, assessment, splits)]
+    record.curves = _outlines(displays)
     record.local_files = [name for name, display in displays.items() if getattr(display, "shows_rows", False)]
     table = predictions_table(job, assessment)
     files = {name: rendered(display, job.task.memo) for name, display in displays.items()}
@@ -91,9 +97,23 @@ def _own_plot_file(
         return {TRACEBACK: failure.traceback.encode(errors="backslashreplace")}
 
 
-def _outline(chart: Chart) -> tuple[list[float], list[float]]:
-    curve = chart.series[0].thinned(200)
-    return curve.x.round(4).tolist(), curve.y.round(4).tolist()
+def _outlines(displays: Displays) -> dict[str, tuple[list[float], list[float]]]:
+    """The curves that a sweep overlays, with few points and digits."""
+    outlines = {}
+    for name in ("roc", "pr"):
+        if isinstance(chart := displays.get(f"{name}.png"), Chart):
+            curve = chart.series[0].thinned(200)
+            outlines[name] = (curve.x.round(4).tolist(), curve.y.round(4).tolist())
+    for name in ("cost_curve", "decision_curve"):
+        if isinstance(chart := displays.get(f"{name}.png"), Chart):
+            curve = chart.series[0]
+            # A net benefit that is too low to be drawn is kept as -1.
+            outlines[name] = (_four_digits(curve.x), _four_digits(np.nan_to_num(curve.y, nan=-1)))
+    return outlines
+
+
+def _four_digits(values: np.ndarray) -> list[float]:
+    return [float(f"{value:.4g}") for value in values]
 
 
 def _config_file(record: JobRecord) -> dict[str, bytes]:

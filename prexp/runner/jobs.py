@@ -13,8 +13,10 @@ from prexp.core.errors import UsageError, counted
 from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.decisions import AnyRule, PerSplit
+from prexp.fitting.evaluate import Extras
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.selection import AnyRecipe, Selection
+from prexp.fitting.shuffling import Shuffles
 from prexp.fitting.task import Task
 from prexp.metrics import Metric
 from prexp.metrics.assessment import Assessment
@@ -41,13 +43,30 @@ class Job:
     rank: Metric
     plots: dict[str, Callable[..., object]]  # the user's own
     notes: tuple[str, ...]
+    shuffles: Shuffles | None  # for metric.importance
 
     @property
-    def needs_training_rows(self) -> bool:
-        return any(metric.needs == "training rows" for metric in self.metrics)
+    def by_group(self) -> bool:
+        return self.config.metric.unit == "group"
+
+    @property
+    def extras(self) -> Extras:
+        return Extras(any(metric.needs == "training rows" for metric in self.metrics), self.shuffles)
+
+    @property
+    def scored_rows(self) -> int:
+        """How many rows of scores each of its predictions holds."""
+        resampling = self.resampling
+        rows = resampling.test_rows * (1 + len(self.shuffles or ()))
+        if self.extras.training_rows:
+            rows += resampling.training_rows
+        if self.rule and self.rule.needs_fit:
+            rows += resampling.training_rows
+        return rows
 
     def assess(self, prediction: Prediction) -> Assessment:
-        return self.task.assess(prediction, self.rule, self.positive, self.config.metric.vc_dimension)
+        vc_dimension = self.config.metric.vc_dimension
+        return self.task.assess(prediction, self.rule, self.positive, self.by_group, vc_dimension)
 
 
 class Planner:
@@ -61,13 +80,18 @@ class Planner:
         checking.check_test_file(config, splitter)
         drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
         task = self._tasks.task(config, raw=_takes_the_table(drafts))
+        checking.check_one_target(configs)
+        by_group = config.metric.unit == "group"
+        if by_group:
+            self._once((task, "cases", *config.cost.columns), partial(checking.check_cases, config, task))
         rules = [task.rule(one) for one in configs]
         rule = PerSplit(tuple(filter(None, rules))) if grid and rules[0] else rules[0]
         positive = task.positive(config)
         choice = self._metric_choice(config, task)
         rank, rank_note = _rank(config, task, rule, drafts)
         ranking_metric = choice.find(rank, "metric.rank")
-        metrics = choice.with_all_else(config.metric.names, ranking_metric)
+        names = [*config.metric.names, *filter(None, [config.decision.metric])]
+        metrics = choice.with_all_else(names, ranking_metric)
         resampling = self._once(
             (task, splitter.model_dump_json(), config.seed, config.supervision.hidden),
             lambda: Resampling.of(task, splitter, config.seed, config.supervision.hidden),
@@ -96,13 +120,15 @@ class Planner:
                 config.row_order,
             )
             simple = config.selection.choose == "one_se"
-            return Selection(tuple(calibrated), settings, tuple(rules), positive, inner, metric, simple, key)
+            return Selection(
+                tuple(calibrated), settings, tuple(rules), positive, by_group, inner, metric, simple, key
+            )
 
         own = [finished(drafts)]
         if config.supervision.method != "supervised":
             own.append(finished([recipes.without_supervision(draft) for draft in drafts]))
         notes = (*_notes(config, task, drafts), *filter(None, [rank_note]))
-        return Job(
+        job = Job(
             config,
             task,
             resampling,
@@ -113,6 +139,19 @@ class Planner:
             ranking_metric,
             self._plots(config),
             notes,
+            self._shuffles(config, task, resampling),
+        )
+        if job.scored_rows > resampling.test_rows:
+            sizing.check_held_scores(config, task, job.scored_rows)
+        return job
+
+    def _shuffles(self, config: schema.JobConfig, task: Task, resampling: Resampling) -> Shuffles | None:
+        if not config.metric.importance:
+            return None
+        by_content = config.row_order == "content"
+        return self._once(
+            (resampling, "shuffles", by_content),
+            lambda: Shuffles.of(task, resampling.splits, config.seed, by_content),
         )
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -180,9 +219,14 @@ def _rank(
     """The name of the metric that ranks the job, and any note on why."""
     if config.metric.rank:
         return config.metric.rank, None
-    if rule and not all(costs.are_plain for costs in rule.all_costs):
+    if rule and not all(costs.are_plain for costs in rule.all_costs) and _prices_all(config):
         return "expected_cost", None
     return task.usual_rank(config, gives_scores=all(draft.may_give_scores for draft in drafts))
+
+
+def _prices_all(config: schema.JobConfig) -> bool:
+    """A target that is reached by rejecting leaves the cost undefined, unless a reject has a price."""
+    return config.decision.metric != "accepted_error" or config.cost.reject is not None
 
 
 def _notes(config: schema.JobConfig, task: Task, drafts: Sequence[Recipe]) -> list[str]:
@@ -190,6 +234,10 @@ def _notes(config: schema.JobConfig, task: Task, drafts: Sequence[Recipe]) -> li
     if len(task.spare_rows) and config.supervision.method == "supervised":
         cure = " supervision=self_training learns from them too." if task.semi_supervised else ""
         notes.append(f"Left out: {counted(len(task.spare_rows), 'row')} with no target.{cure}")
+    if config.metric.unit == "group":
+        notes.append(
+            "Each group gets one decision, from the mean over its rows, so the figures count groups."
+        )
     if not config.preprocess.raw and all(draft.takes == "table" for draft in drafts):
         notes.append(
             "The pipeline takes columns by name, so it gets the table as read, as with preprocess=raw."

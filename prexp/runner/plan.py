@@ -80,11 +80,7 @@ class Plan:
         def attempt(keys: Sequence[str]) -> dict[str, Prediction | Failure | str]:
             chosen = [recipes[key] for key in keys]
             try:
-                return {
-                    **evaluate(
-                        first.task, first.resampling.splits[splits], chosen, first.needs_training_rows, probe
-                    )
-                }
+                return {**evaluate(first.task, first.resampling.splits[splits], chosen, first.extras, probe)}
             except Exception as error:
                 if len(keys) == 1:
                     return {keys[0]: Failure.of(error)}
@@ -126,10 +122,11 @@ def _data_facts(dataset: Dataset) -> DataFacts:
     roles: dict[str, list[str]] = {}
     for column in dataset.columns:
         roles.setdefault(column.role, []).append(column.name)
+    weights = [] if dataset.weights is None else [dataset.weights]
     return DataFacts(
         name=redacted(dataset.name),
         digest=dataset.digest,
-        problem=digest(dataset.targets, dataset.classes, dataset.groups),
+        problem=digest(dataset.targets, dataset.classes, dataset.groups, *weights),
         rows=len(dataset),
         classes=list(dataset.classes),
         roles={role: names[:200] for role, names in roles.items()},
@@ -146,7 +143,14 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
         targets_in([*deciding, config.dataset.model_dump()])
     )
     libraries = {name: release for name, release in versions.items() if name not in provenance.TOOLS}
-    costs = [(one.matrix, one.reject, one.balanced) for one in job.rule.all_costs] if job.rule else []
+    costs: list[object] = (
+        [(one.matrix, one.reject, one.balanced) for one in job.rule.all_costs] if job.rule else []
+    )
+    amounts = [dataset.inputs.amounts[name] for name in config.cost.columns]
+    if amounts:
+        costs += [(one.columns, amounts) for one in job.rule.all_costs] if job.rule else []
+    if job.by_group:  # its cases are not those of the other jobs on this data
+        data = data.model_copy(update={"problem": digest(data.problem, "groups")})
     learner = spec.choices.get(config.learner_group, config.learner_group)
     chooses_learner = any(config.learner_group in setting for setting, _ in spec.grid)
     return JobRecord(
@@ -155,7 +159,7 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
         position=position,
         name=setting_name(spec.varied) or f"{data.name} {'nested' if chooses_learner else learner}",
         experiment=str(spec.recorded["tracking"].get("experiment", config.tracking.experiment)),
-        identity=digest(canonical(deciding), step_orders, data.digest, libraries),
+        identity=digest(canonical(deciding), step_orders, data.digest, libraries, *amounts),
         config=spec.recorded,
         candidates=spec.candidates,
         objects=spec.objects,

@@ -87,6 +87,7 @@ def calibrated(
     rule_needs = rule is not None and rule.needs_posteriors
     # Splits that choose differently must still give scores of one kind.
     kinds_differ = len({draft.expected_kind for draft in drafts}) > 1
+    is_pooled = rule is not None and configs[0].metric.unit == "group"  # by the mean of the posteriors
     recipes = []
     for draft, config in zip(drafts, configs, strict=True):
         method, lacks = config.calibration.method, draft.expected_kind != "posterior"
@@ -96,10 +97,14 @@ def calibrated(
                 "Use calibration=auto, or decision=map or decision=margin with priors=train."
             )
         if method == "auto":
-            wanted = (kinds_differ and lacks) or (rule_needs and not _is_trusted(draft, task, resampling))
+            wanted = (lacks and (kinds_differ or is_pooled)) or (
+                rule_needs and not _is_trusted(draft, task, resampling)
+            )
         else:
             wanted = method != "none"
-        recipes.append(replace(draft, calibration=config.calibration) if wanted else draft)
+        folds = config.calibration.folds if rule and rule.needs_fit else 0
+        calibration = config.calibration if wanted else None
+        recipes.append(replace(draft, calibration=calibration, threshold_folds=folds))
     return recipes
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prexp.fitting import leave_one_out
+from prexp.fitting.evaluate import NO_EXTRAS
 from prexp.runner.jobs import Job
 from prexp.runner.plan import Predicted
 from prexp.runner.sizing import scores_bytes
@@ -31,13 +32,11 @@ def batches(jobs: Sequence[Job], positions: Sequence[int], workers: int) -> list
     for position in positions:
         job = jobs[position]
         learners = frozenset(one.learner_key for recipe in job.recipes for one in recipe.candidates)
-        alike.setdefault((job.resampling, learners, job.needs_training_rows), []).append(position)
+        alike.setdefault((job.resampling, learners, job.extras), []).append(position)
     found = []
     for members in alike.values():
         job, groups = jobs[members[0]], _with_same_scores(jobs, members)
-        rows = job.resampling.test_rows
-        if job.needs_training_rows:
-            rows += job.resampling.training_rows
+        rows = max(jobs[position].scored_rows for position in members)
         # Ten at least, where they fit in memory, so that a sweep over k is not searched again and again.
         size = scores_bytes(job.task.dataset, rows)
         most = max(_BATCH_BYTES // size, min(10, _LARGEST_BATCH_BYTES // size), 1)
@@ -61,7 +60,7 @@ def _batch(jobs: Sequence[Job], positions: list[int], workers: int) -> Batch:
     splits = job.resampling.splits
     # One table of distances, or one search, serves all the splits, so they stay together.
     shares_distances = any(one.adapter.shares_distances for one in candidates)
-    one_search = not job.needs_training_rows and leave_one_out.applies(job.task, splits, recipes)
+    one_search = job.extras == NO_EXTRAS and leave_one_out.applies(job.task, splits, recipes)
     count = 1 if shares_distances or one_search else min(len(splits), _PARTS_A_WORKER * workers)
     ends = np.linspace(0, len(splits), count + 1).round().astype(int).tolist()
     threads = all(one.uses_threads for one in candidates)

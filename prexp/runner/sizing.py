@@ -64,7 +64,16 @@ def check_memory(config: schema.JobConfig, recipe: Recipe, task: Task, resamplin
                 "Lower the degree, or chain pca or kbest before it",
             )
         )
-    size, what, cure = max(needs)
+    _check_limit(config, *max(needs))
+
+
+def check_held_scores(config: schema.JobConfig, task: Task, rows: int) -> None:
+    """For a job that keeps more scores than those of its test rows. Joining copies them once."""
+    what = f"The scores of {rows:,} shuffled, inner or training rows"
+    _check_limit(config, 2 * scores_bytes(task.dataset, rows), what, "Use fewer splits, rows or columns")
+
+
+def _check_limit(config: schema.JobConfig, size: int, what: str, cure: str) -> None:
     if size > config.memory_limit * GIB:
         raise UsageError(
             f"{what} would take about {size / GIB:,.1f} GiB of memory, "

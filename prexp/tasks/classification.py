@@ -12,6 +12,7 @@ from prexp.core.errors import UsageError
 from prexp.core.labels import positive_class
 from prexp.core.prediction import REJECT, Prediction
 from prexp.decisions import AnyRule, make_costs, make_rule
+from prexp.decisions.operating_point import AIMS, target_rule
 from prexp.fitting.fits import ClassifierFit
 from prexp.fitting.task import Columns, Task
 from prexp.metrics.assessment import ClassAssessment
@@ -40,14 +41,19 @@ class Classification(Task):
     def rule(self, config: schema.JobConfig) -> AnyRule:
         if config.cost.per_label is not None:
             raise UsageError("cost.per_label is for multi-label data. Use cost.matrix and cost.labels.")
-        return make_rule(config.cost, config.decision, self.dataset.classes)
+        rule = make_rule(config.cost, config.decision, self.dataset.classes, self.dataset.inputs.amounts)
+        if config.decision.rule == "target":
+            return target_rule(config.decision, rule.costs, self.positive(config))
+        return rule
 
     def positive(self, config: schema.JobConfig) -> int | None:
         classes, counts = self.dataset.classes, self.dataset.class_counts
-        misses = make_costs(config.cost, classes).misses(counts / counts.sum())
+        misses = make_costs(config.cost, classes, self.dataset.inputs.amounts).misses(counts / counts.sum())
         return positive_class(classes, counts.tolist(), config.metric.positive, misses.tolist())
 
     def usual_rank(self, config: schema.JobConfig, gives_scores: bool) -> tuple[str, str | None]:
+        if config.decision.metric:
+            return AIMS[config.decision.metric].price, None
         counts = self.dataset.class_counts
         commonest, share = int(counts.argmax()), counts.max() / counts.sum()
         if share < _OVERWHELMING or config.cost.matrix is not None:

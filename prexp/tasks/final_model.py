@@ -1,13 +1,15 @@
 """A job's model for use on new rows."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from prexp import datasets
 from prexp.core.dataset import Column, Inputs
+from prexp.core.errors import UsageError
 from prexp.core.randomness import borrowed_generators
 from prexp.decisions import AnyRule
 from prexp.fitting.model import Model
@@ -30,11 +32,21 @@ class FinalModel:
     image_shape: tuple[int, ...] | None
     profile: datasets.Profile  # of the training rows
     about: list[str]  # what it was fitted on, and what was chosen
+    pools_groups: bool = False  # metric.unit=group
 
     def answers(self, inputs: Inputs) -> pa.Table:
-        return pa.table(
-            self.task_type.answers(self.model.predict(Subset.of(inputs)), self.rule, self.classes)
-        )
+        """A row for each row. Where groups are pooled, each row has the answer for its group."""
+        prediction = self.model.predict(Subset.of(inputs))
+        if self.pools_groups:
+            if inputs.groups is None:
+                raise UsageError(
+                    "This model makes one decision for each group, and the new data lacks the column that "
+                    "names the groups. Add it."
+                )
+            scores = prediction.pooled(inputs.groups).scores[np.unique(inputs.groups, return_inverse=True)[1]]
+            prediction = replace(prediction, scores=scores, own_decisions=None)
+        prediction = replace(prediction, amounts=inputs.amounts)
+        return pa.table(self.task_type.answers(prediction, self.rule, self.classes))
 
     def predict(self, frame: "DataFrame") -> "DataFrame":
         """Columns are matched by name. It warns of data that is plainly unlike the training data."""

@@ -28,6 +28,8 @@ class MultiLabel(Task):
 
     def rule(self, config: schema.JobConfig) -> AnyRule:
         cost, labels = config.cost, self.dataset.classes
+        if config.decision.rule == "target":
+            raise UsageError("decision=target is for one target column. Name one label in dataset.target.")
         if cost.per_label is not None and (len(cost.per_label) != len(labels) or cost.matrix is not None):
             raise UsageError(
                 f"cost.per_label needs a 2 × 2 matrix for each of {listing(labels)}, and no cost.matrix."
@@ -37,7 +39,8 @@ class MultiLabel(Task):
             cost.model_copy(update={"matrix": matrix, "labels": cost.labels or LABEL_STATES})
             for matrix in matrices
         ]
-        return PerLabel(tuple(make_rule(own, config.decision, LABEL_STATES) for own in each))
+        amounts = self.dataset.inputs.amounts
+        return PerLabel(tuple(make_rule(own, config.decision, LABEL_STATES, amounts) for own in each))
 
     def usual_rank(self, config: schema.JobConfig, gives_scores: bool) -> tuple[str, str | None]:
         return "hamming_loss", None

@@ -160,7 +160,7 @@ def test_adaboost_that_stops_early_serves_every_size():
     X, y = blobs(sizes=(20, 20), apart=9)
     variants = [{"n_estimators": size} for size in (1, 5, 9)]
     shared = adapter_of(configured("adaboost"))
-    shared.fit(X, y, None, variants)
+    shared.fit(TrainingSet(X, y), variants)
     assert len(shared.estimator.estimators_) < 5
     for variant, scores in zip(variants, shared.outputs_each(X, variants), strict=True):
         assert np.array_equal(scores, configured("adaboost", **variant).fit(X, y).decision_function(X))

@@ -1,5 +1,6 @@
 """The typed schema of one job's config. It imports nothing heavy, so that a typo is reported at once."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -73,10 +74,25 @@ class Supervision(Section):
     neighbours: Count = 7
 
 
+def _as_cost(value: object) -> object:
+    """Text that is no number names a column."""
+    if not isinstance(value, str | int | float):
+        raise ValueError("a cost is a number, or the name of a column")
+    try:
+        number = float(value)
+    except ValueError:
+        return value
+    if not math.isfinite(number):
+        raise ValueError(
+            "a cost must be a finite number. For a decision that must not be made, give a large one"
+        )
+    return number
+
+
 class Cost(Section):
     method: Literal["matrix", "balanced"] = "matrix"
     labels: list[Text] | None = None
-    matrix: Matrix | None = None
+    matrix: list[list[Annotated[float | str, BeforeValidator(_as_cost)]]] | None = None
     rows: Literal["truth", "decision"] = "truth"
     reject: Finite | None = None
     per_label: list[Matrix] | None = None
@@ -95,17 +111,37 @@ def _as_mapping(value: object) -> object:
     return value
 
 
+TargetMetric = Literal[
+    "recall", "sensitivity", "precision", "specificity", "false_positive_rate", "flagged", "accepted_error"
+]
+
+
 class Decision(Section):
-    rule: Literal["bayes", "map", "margin"] = "bayes"
+    rule: Literal["bayes", "map", "margin", "target"] = "bayes"
     priors: Annotated[
         Literal["train", "equal"] | list[NonNegative] | dict[Text, NonNegative], BeforeValidator(_as_mapping)
     ] = "train"
     gap: NonNegative = 0.0
+    metric: TargetMetric | None = None
+    value: Annotated[float, Field(ge=0, le=1)] | None = None
 
     @model_validator(mode="after")
     def _gap_is_used(self) -> Self:
         if self.gap and self.rule != "margin":
             raise ValueError("only the margin rule has a gap. Add decision=margin")
+        return self
+
+    @model_validator(mode="after")
+    def _target_is_whole(self) -> Self:
+        if self.rule != "target":
+            if self.metric is not None or self.value is not None:
+                raise ValueError("only a target has a metric and a value. Add decision=target")
+        elif self.metric is None or self.value is None:
+            raise ValueError("a target needs both, as in decision.metric=recall decision.value=0.9")
+        elif self.priors != "train":
+            raise ValueError(
+                "a target is reached on the data as it is, so priors have no effect. Remove them"
+            )
         return self
 
 
@@ -147,6 +183,8 @@ class Metric(Section):
     names: Names = ["standard"]
     positive: Text | None = None
     rank: str | None = None
+    unit: Literal["row", "group"] = "row"
+    importance: bool = False
     vc_dimension: Count | None = None
     custom: dict[str, CustomMetric] = {}
     plots: dict[str, Estimator] = {}
