@@ -4,6 +4,7 @@ n_estimators: 100 # rounds
 learning_rate: 0.1
 max_depth: 6
 min_child_weight: 1.0
-subsample: 1.0 # of the rows, in each round
+subsample: 0.8 # of the rows, in each round; the library has 1
 colsample_bytree: 1.0
+colsample_bynode: 0.3 # of the columns, for each split; the library has 1, which overfits wide tables
 reg_lambda: 1.0
