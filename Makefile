@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 # Without cached bytecode, every process spends seconds compiling the libraries.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel soak bench defaults torch test-without-fork
+.PHONY: demo test lint wheel soak bench defaults torch test-more
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
@@ -20,7 +20,12 @@ demo: $(VENV)/.with-nothing
 	@echo "Next: . $(VENV)/bin/activate && prexp ui"
 
 test: $(VENV)/.with-dev
-	$(BIN)/python -m pytest -q -n auto --dist worksteal
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "not slow"
+
+# The second run starts its workers as macOS and Windows do.
+test-more: $(VENV)/.with-dev
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m slow
+	PREXP_NO_FORK=1 $(BIN)/python -m pytest -q -n auto --dist worksteal -m starts_workers
 
 lint: $(VENV)/.with-dev
 	$(BIN)/ruff check .

@@ -39,6 +39,7 @@ def is_listening(port):
 
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
+@pytest.mark.slow
 def test_hydras_launchers_give_the_local_results(command, process, study, monkeypatch, launcher):
     monkeypatch.setenv("DATA", "people.csv")
     write_people(study)
@@ -55,6 +56,7 @@ def test_hydras_launchers_give_the_local_results(command, process, study, monkey
     assert not files_with("people.csv", study / "outputs")
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_local_results_whatever_befalls_it(
     command, study, tmp_path_factory, monkeypatch
 ):
@@ -113,6 +115,7 @@ def test_a_dask_cluster_gives_the_local_results_whatever_befalls_it(
     assert outcomes(jobs) == outcomes(latest_jobs(study))
 
 
+@pytest.mark.slow
 def test_a_dask_scheduler_that_is_not_there(process):
     address = f"hydra.launcher.address=tcp://127.0.0.1:{free_port()}"
     assert "No Dask scheduler answers" in refusal(process("hydra/launcher=dask", address, "tracking=none"))

@@ -28,6 +28,8 @@ _undisturbed = []
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PREXP_KILLED_SWEEPS", 3))))
+@pytest.mark.slow
+@pytest.mark.starts_workers
 def test_a_sweep_killed_and_resumed_ends_as_an_undisturbed_one(command, study, seed):
     if not _undisturbed:
         ok(command(*SWEEP, "workers=1", "tracking=none"))
@@ -56,6 +58,7 @@ def test_a_sweep_killed_and_resumed_ends_as_an_undisturbed_one(command, study, s
 
 
 @pytest.mark.parametrize(("room", "kept"), [(2_000, 0), (900_000, 2)])
+@pytest.mark.slow
 def test_a_full_disk_leaves_nothing_half_written(command, process, study, room, kept):
     """A limit on the size of files fails writes as a full disk does: here a job's, or the store's."""
     sweep = ["-m", "classifier.k=1,3", *QUICK]

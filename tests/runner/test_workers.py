@@ -49,6 +49,7 @@ def assert_failed_for(acts, found):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.starts_workers
 def test_a_learner_that_exits_or_crashes_fails_alone(process, study, workers):
     acts = ["sys_exit", "behave", "os_exit", "segfault", "out_of_memory", "interrupt", "print"]
     result = process("-m", *write_unruly(study, *acts), f"workers={workers}")
@@ -65,6 +66,7 @@ def test_a_crash_in_the_first_job_spares_the_program_that_called(study):
     assert_failed_for(acts, errors(study))
 
 
+@pytest.mark.starts_workers
 def test_a_crash_in_a_shared_fit_or_in_a_metric_fails_only_the_job_to_blame(process, study):
     write_unruly(study)
     sweep = [
@@ -79,6 +81,7 @@ def test_a_crash_in_a_shared_fit_or_in_a_metric_fails_only_the_job_to_blame(proc
     assert found == ["13.", "13.", None, "7.", None, "7."]
 
 
+@pytest.mark.starts_workers
 def test_a_fit_that_takes_too_long_is_stopped(study):
     acts = ["sleep", "behave"]
     sweep = ["-m", *write_unruly(study, *acts), "workers=1"]
@@ -106,6 +109,7 @@ def test_other_jobs_pass_one_that_hangs_in_c_and_nothing_outlives_the_command(st
         assert "1 of 2 jobs are kept" in refusal(ended, 130)
 
 
+@pytest.mark.starts_workers
 def test_what_a_crashed_worker_has_started_is_ended_too(process, study):
     refusal(process(*write_unruly(study, "leave_an_orphan"), "workers=1"), 1)
     (pid,) = {int(path.name[6:]) for path in study.glob("child-*")}
@@ -124,6 +128,7 @@ def test_a_fork_can_use_openmp_after_the_command_has(process, study):
 
 
 @pytest.mark.parametrize("target", ["lightgbm.LGBMClassifier", "xgboost.XGBClassifier"])
+@pytest.mark.starts_workers
 def test_a_booster_is_quiet_and_gives_one_result_with_any_workers(command, process, study, target):
     pytest.importorskip(target.partition(".")[0])
     job = ["dataset=breast_cancer", f"classifier._target_={target}", "+classifier.n_estimators=5", *SMALL]
@@ -136,6 +141,7 @@ def test_a_booster_is_quiet_and_gives_one_result_with_any_workers(command, proce
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems start threads of their own")
+@pytest.mark.starts_workers
 def test_libraries_that_a_fit_loads_start_no_threads(process, study):
     pytest.importorskip("lightgbm")
     pytest.importorskip("xgboost")

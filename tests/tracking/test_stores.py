@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 from contextlib import ExitStack, closing
 
+import pytest
 import sqlalchemy
 from alembic import command as alembic
 from mlflow.store.db import utils
@@ -48,6 +49,7 @@ def test_a_record_is_on_disk_before_mlflow_hears_of_it_and_a_half_sent_run_is_co
     assert_mirrored(client_of(study), [job])
 
 
+@pytest.mark.slow
 def test_eight_sweeps_at_once_on_a_new_store(study):
     with ExitStack() as stack:
         sweeps = [

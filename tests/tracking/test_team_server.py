@@ -69,6 +69,7 @@ def mlflow_server(database, folder, port):
         yield server
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_and_then_dies_loses_nothing(command, study, postgresql, monkeypatch):
     monkeypatch.setenv("PRIVATE", FROM_ENVIRONMENT)
     port, artifacts = free_port(), study / "on_server"
