@@ -51,7 +51,7 @@ def evidence_of(repeats: Sequence[JobRecord], metric: Metric, read: Reader) -> E
     sample = Sample.of(
         np.concatenate([part.rows for part in parts]),
         np.concatenate(groups) if groups else None,
-        np.repeat(np.arange(len(sizes)), sizes),
+        sizes,
     )
     if not sample.has_several_units or not np.isfinite(influence.values).all():
         return None

@@ -25,24 +25,25 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """Which tests are independent. Each array has a code from 0 for each test of a row."""
+    """Which tests of rows are independent."""
 
-    rows: np.ndarray | None  # None: no row is tested twice
-    groups: np.ndarray | None
-    splits: np.ndarray
+    rows: np.ndarray | None  # a code from 0 for each test; None where no row is tested twice
+    groups: np.ndarray | None  # the same
+    sizes: np.ndarray  # of the splits, whose tests come one after the other
 
     @classmethod
-    def of(cls, rows: np.ndarray, groups: np.ndarray | None, splits: np.ndarray) -> Self:
+    def of(cls, rows: np.ndarray, groups: np.ndarray | None, sizes: np.ndarray) -> Self:
         retested = np.bincount(rows).max() > 1
-        return cls(_codes(rows) if retested else None, None if groups is None else _codes(groups), splits)
+        return cls(_codes(rows) if retested else None, None if groups is None else _codes(groups), sizes)
 
     @classmethod
     def of_assessment(cls, assessment: Assessment) -> Self:
-        return cls.of(assessment.prediction.rows, assessment.groups, assessment.prediction.splits)
+        return cls.of(assessment.prediction.rows, assessment.groups, assessment.prediction.sizes)
 
     @property
     def has_several_units(self) -> bool:
-        return len(self.by_unit(np.zeros(len(self.splits)))) > 1
+        units = self.rows if self.groups is None else self.groups
+        return bool(self.sizes.sum() > 1 if units is None else units.any())
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         return values if self.rows is None else np.bincount(self.rows, values)
@@ -55,7 +56,7 @@ class Sample:
         sums = self.by_unit(values)
         over_units = Spread(float(sums @ sums), math.inf) if self.groups is None else _among(sums)
         widened = over_units._replace(variance=widening * over_units.variance)
-        of_splits = np.bincount(self.splits, values)
+        of_splits = np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes)
         if not 1 < len(of_splits) < len(sums):
             return widened
         over_splits = _among(of_splits)

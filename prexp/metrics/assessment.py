@@ -10,7 +10,7 @@ import numpy as np
 from prexp.core.dataset import Dataset
 from prexp.core.digests import digest
 from prexp.core.memo import Memo
-from prexp.core.prediction import Prediction, leads
+from prexp.core.prediction import REJECT, Prediction, leads
 from prexp.decisions import AnyRule, Costs, Decisions
 from prexp.metrics import counts
 from prexp.metrics.curves import RankedScores, at_one_prior, has_every_class
@@ -138,9 +138,19 @@ class DecisionAssessment(Assessment):
     def tallies(self) -> counts.Tallies:
         raise NotImplementedError
 
-    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
-        """What each row adds to the tallies, summed over the columns with a factor for each."""
+    def outcome_tallies(self, factors: np.ndarray) -> counts.Tallies:
+        """What each outcome adds to the tallies, summed over the columns with a factor for each."""
         raise NotImplementedError
+
+    def to_rows(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each outcome to each row's value, times its weight."""
+        of_rows = values[self._outcome_of_row]
+        return of_rows if self.weights is None else of_rows * self.weights
+
+    @cached_property
+    def _outcome_of_row(self) -> np.ndarray:
+        """An outcome is a truth with a decision. Unless many rows share one, each row has its own."""
+        return np.arange(len(self.truth))
 
     @cached_property
     def charges(self) -> np.ndarray:
@@ -175,11 +185,27 @@ class ClassAssessment(DecisionAssessment):
     def tallies(self) -> counts.Tallies:
         return counts.tally(self.truth, self.final, self.prediction, self.weights)
 
-    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
-        return counts.of_each_row(self.truth, self.final, factors)
+    def outcome_tallies(self, factors: np.ndarray) -> counts.Tallies:
+        truth, place = np.divmod(np.flatnonzero(self._cells_seen), len(factors) + 1)
+        return counts.of_each_row(truth, place + REJECT, factors)
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        """Each row's cell of a confusion matrix whose first column is that of the rejects."""
+        return self.truth.astype(int) * (len(self.dataset.classes) + 1) + (self.final - REJECT)
+
+    @cached_property
+    def _cells_seen(self) -> np.ndarray:
+        return np.bincount(self._cells) > 0
+
+    @cached_property
+    def _outcome_of_row(self) -> np.ndarray:
+        return (np.cumsum(self._cells_seen) - 1)[self._cells]
 
     @cached_property
     def worst_charges(self) -> np.ndarray:
+        if self.costs.are_plain:
+            return np.ones(len(self.truth))
         classes, worst = len(self.dataset.classes), self.charges
         for shift in range(1, min(classes, _MOST_MISTAKES_PRICED + 1)):
             mistakes = (self.truth + shift) % classes
@@ -217,7 +243,7 @@ class LabelAssessment(DecisionAssessment):
         columns = zip(self.truth.T, self.final.T, self._labels, strict=True)
         return counts.Tallies.of_last_classes([counts.tally(*column, self.weights) for column in columns])
 
-    def row_tallies(self, factors: np.ndarray) -> counts.Tallies:
+    def outcome_tallies(self, factors: np.ndarray) -> counts.Tallies:
         return counts.of_each_labelled_row(self.truth, self.final, factors)
 
     @cached_property

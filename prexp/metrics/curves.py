@@ -202,11 +202,15 @@ def error_reject_curve(
     """Reject rate and error rate, both as shares of all rows, as the least confident rows are rejected."""
     # Rounded relative to the largest, since costs and margins come in any unit.
     confidence = np.ldexp(confidence, -np.frexp(np.abs(confidence).max())[1]).round(12)
-    weights = np.ones(len(wrong)) if weights is None else weights
-    _, level_of = np.unique(confidence, return_inverse=True)
-    rejected = np.append(0, np.cumsum(np.bincount(level_of, weights)))
-    errors = _sums_from_each_on(np.bincount(level_of, weights * wrong))
-    return rejected / rejected[-1], errors / rejected[-1]
+    if weights is None:
+        levels, sizes = np.unique(confidence, return_counts=True)
+        wrong_up_to = np.searchsorted(np.sort(confidence[wrong]), levels, "right")
+        wrong_at = np.diff(wrong_up_to, prepend=0)
+    else:
+        level_of = np.unique(confidence, return_inverse=True)[1]
+        sizes, wrong_at = np.bincount(level_of, weights), np.bincount(level_of, weights * wrong)
+    rejected = np.append(0, np.cumsum(sizes))
+    return rejected / rejected[-1], _sums_from_each_on(wrong_at) / rejected[-1]
 
 
 def reliability(

@@ -229,3 +229,16 @@ def test_equals_seldom_get_a_winner_and_unequals_often_do(monkeypatch):
     assert 0 < equals["winners"] <= 0.08 and equals["covers models"] >= 0.92
     unequals = figures(cell("LDA", 200, "k-fold", best=0.9, second_best=0.8), 60, random)
     assert unequals["winners"] > max(0.5, 1.5 * unequals["corrected"])
+
+
+def test_jobs_with_other_targets_are_not_rivals_and_calibration_cannot_rank(swept, saved, command):
+    data = [*blurred(saved), "classifier=lda"]
+    jobs = swept(*data, "decision=target", "decision.metric=recall", "decision.value=0.7,0.9")
+    assert [ranking.beats_baseline for ranking in verdict_on(jobs).rankings] == [None, None]
+    said = command("compare").stdout
+    assert "different targets" in said and "recall (asked)" in said
+    assert f"{jobs[1].record.metrics['recall']:.4f} (0.9)" in said
+    assert "cannot rank" in command("compare", "--metric", "calibration_slope").stderr
+    nested = ["selection=nested", "+selection.grid.classifier=[lda,qda]"]
+    for asked in (["metric.rank=calibration_slope"], [*nested, "selection.metric=calibration_intercept"]):
+        assert "cannot rank" in command(*data, *asked).stderr

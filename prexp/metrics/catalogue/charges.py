@@ -65,7 +65,7 @@ def _least_possible(assessment: ClassAssessment) -> Measures:
         risks = np.minimum(risks, costs.reject)
     measures = {"bayes_error": Measure(float(1 - posteriors.max(axis=1).mean()))}
     # Nothing is known of how costs that differ by row are distributed.
-    if not getattr(costs, "columns", ()):
+    if not costs.columns:
         measures["bayes_risk"] = Measure(float(risks.mean()))
     return measures
 

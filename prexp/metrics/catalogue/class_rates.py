@@ -29,7 +29,7 @@ def _influence(
         factors = factors * (denominators > 0) / factors[denominators > 0].sum()
     per_row = np.nan_to_num(ratio(factors, denominators))
     rates = np.nan_to_num(ratio(numerators, denominators))
-    whole, expected = assessment.row_tallies(per_row), assessment.row_tallies(per_row * rates)
+    whole, expected = assessment.outcome_tallies(per_row), assessment.outcome_tallies(per_row * rates)
     (gained, at_stake), (_, falls) = whole.fraction(name), expected.fraction(name)
     values, rises = gained - falls, at_stake - falls
     if name == "f1":  # whose denominator has a hit twice, and a mistake once
@@ -38,8 +38,7 @@ def _influence(
         # A row is a negative of all other classes, but can be mistaken for only one.
         others = max(np.count_nonzero(per_row) - 1, 1)
         falls, rises = falls / others, rises / others
-    weights = 1 if assessment.weights is None else assessment.weights
-    return Influence(values * weights, falls * weights, rises * weights)
+    return Influence(*map(assessment.to_rows, (values, falls, rises)))
 
 
 def _of_class(name: str, assessment: DecisionAssessment, column: int | None) -> Influence:
@@ -58,9 +57,10 @@ def _of_weighted_mean(name: str, assessment: DecisionAssessment) -> Influence:
     """A row also adds to the weight of its own class."""
     rates, support = ratio(*assessment.tallies.fraction(name))[0], assessment.tallies.support[0]
     apart = np.nan_to_num(rates - defined_mean(rates, support)) / support[~np.isnan(rates)].sum()
-    weights = 1 if assessment.weights is None else assessment.weights
     within = _influence(assessment, name, support)
-    return replace(within, values=within.values + weights * assessment.row_tallies(apart).support)
+    return replace(
+        within, values=within.values + assessment.to_rows(assessment.outcome_tallies(apart).support)
+    )
 
 
 def _with_its_means(

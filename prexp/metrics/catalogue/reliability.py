@@ -60,7 +60,7 @@ def _line(assessment: ClassAssessment) -> dict[str, _Coefficient | None]:
     return line
 
 
-def _metric(name: str) -> Metric:
+def _metric(name: str, ideal: float) -> Metric:
     def coefficient(assessment: ClassAssessment) -> _Coefficient | None:
         return assessment.memo.get(("line", assessment.scores_key), lambda: _line(assessment)).get(name)
 
@@ -81,7 +81,8 @@ def _metric(name: str) -> Metric:
         depends_on="positive class",
         influence=influence,
         suits=lambda dataset: len(dataset.classes) == 2,
+        ideal=ideal,
     )
 
 
-METRICS = [_metric("calibration_slope"), _metric("calibration_intercept")]
+METRICS = [_metric("calibration_slope", ideal=1), _metric("calibration_intercept", ideal=0)]
