@@ -5,7 +5,7 @@ so neither rival is better. The fits are plain NumPy and scikit-learn, to be qui
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Cell:
     positives: float = 0.5
     miss_cost: float = 1.0
     columns: int = 4
+    recall: float | None = None  # to be reached by a threshold that is fitted on the training rows
 
 
 class Study(NamedTuple):
@@ -152,11 +153,19 @@ def simulated(cell: Cell, random: np.random.Generator) -> tuple[Study, Study]:
     splits = splits_of(cell.design, targets, random)
     shares = np.array([np.bincount(targets[train], minlength=2) / len(train) for train, _ in splits])
 
-    def prediction(models: list[Model], x: np.ndarray, parts: list[np.ndarray]) -> Prediction:
+    def prediction(rival: int, x: np.ndarray, parts: list[np.ndarray]) -> Prediction:
+        models = rivals[rival]
         scores = np.concatenate([model(x[part]) for model, part in zip(models, parts, strict=True)])
         sizes = np.array([len(part) for part in parts])
         posteriors = np.column_stack([1 - scores, scores])
-        return Prediction(np.concatenate(parts), sizes, posteriors, "posterior", shares, ({},) * len(parts))
+        whole = Prediction(np.concatenate(parts), sizes, posteriors, "posterior", shares, ({},) * len(parts))
+        if cell.recall is None:
+            return whole
+        positives = [inputs[rival][train[targets[train] == 1]] for train, _ in splits]
+        thresholds = [
+            np.quantile(model(rows), 1 - cell.recall) for model, rows in zip(models, positives, strict=True)
+        ]
+        return replace(whole, own_decisions=(scores >= np.repeat(thresholds, sizes)).astype(int))
 
     fit = LEARNERS[cell.learner]
     rivals = [[fit(x[train], targets[train], random) for train, _ in splits] for x in inputs]
@@ -164,9 +173,9 @@ def simulated(cell: Cell, random: np.random.Generator) -> tuple[Study, Study]:
     study = Study(
         targets,
         np.arange(cell.rows) // GROUP_ROWS if is_grouped else None,
-        [prediction(models, x, tests) for models, x in zip(rivals, inputs, strict=True)],
+        [prediction(rival, x, tests) for rival, x in enumerate(inputs)],
         sum(map(len, tests)) / sum(len(train) for train, _ in splits),
     )
     new_inputs, new_targets = drawn(cell, 20 * cell.rows, 1, random)
     parts = np.array_split(np.arange(len(new_targets)), len(splits))
-    return study, Study(new_targets, None, [prediction(rivals[0], new_inputs[0], parts)])
+    return study, Study(new_targets, None, [prediction(0, new_inputs[0], parts)])

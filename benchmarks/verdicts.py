@@ -15,6 +15,7 @@ from prexp.comparison import differences, widening
 from prexp.comparison.evidence import Evidence
 from prexp.comparison.intervals import Sample
 from prexp.comparison.significance import LEVEL, over_folds
+from prexp.comparison.threshold_luck import with_threshold_luck
 from prexp.core import schema
 from prexp.core.dataset import Dataset, Inputs
 from prexp.core.memo import Memo
@@ -22,9 +23,11 @@ from prexp.core.record import SplitFacts
 from prexp.decisions import make_rule
 from prexp.metrics import metrics_of
 from prexp.metrics.assessment import ClassAssessment
+from prexp.metrics.influence import Influence
 from prexp.runner.measuring import interval_of
 
 CLASSES = ("0", "1")
+METRICS = metrics_of("classification")
 _RARE = Cell("LDA", 500, "k-fold", positives=0.04)
 # Each cell, and its number of trials.
 EQUALS = {
@@ -65,6 +68,9 @@ EQUALS = {
     replace(_RARE, metric="f1", learner="tree"): 500,
     replace(_RARE, metric="expected_cost", miss_cost=20): 1000,
     replace(_RARE, metric="expected_cost", miss_cost=50, best=0.95, design="holdout"): 1000,
+    Cell("LDA", 200, "k-fold", "specificity", recall=0.9): 1000,
+    Cell("LDA", 500, "k-fold", "specificity", positives=0.1, recall=0.9): 1000,
+    Cell("LDA", 500, "holdout", "specificity", positives=0.1, recall=0.9): 1000,
 }
 # The learners' true accuracies are 10 points apart.
 UNEQUALS = {
@@ -90,10 +96,17 @@ def assessed(cell: Cell, study: Study) -> list[ClassAssessment]:
     return [ClassAssessment(data, prediction, Memo(), rule, positive=1) for prediction in study.predictions]
 
 
+def influence(cell: Cell, assessment: ClassAssessment, splits: SplitFacts) -> Influence:
+    metric = METRICS[cell.metric]
+    if cell.recall:
+        return with_threshold_luck(metric, METRICS["recall"], cell.recall, assessment, splits)
+    return metric.influence(assessment)
+
+
 def trial(cell: Cell, random: np.random.Generator) -> Trial:
     """A winner is counted wherever the test finds one, even if it does not beat the baseline."""
     study, later = simulated(cell, random)
-    metric, rivals = metrics_of("classification")[cell.metric], assessed(cell, study)
+    metric, rivals = METRICS[cell.metric], assessed(cell, study)
     has_folds = cell.design not in ("holdout", "leave-one-out")
     splits = SplitFacts(
         digest="",
@@ -104,7 +117,7 @@ def trial(cell: Cell, random: np.random.Generator) -> Trial:
         test_to_train=study.test_to_train,
     )
     first, second = map(metric, rivals)
-    evidence = tuple(Evidence(metric.influence(one), Sample.of_assessment(one)) for one in rivals)
+    evidence = tuple(Evidence(influence(cell, one, splits), Sample.of_assessment(one)) for one in rivals)
     is_linear = cell.learner == "LDA"
     instabilities = tuple(widening.instability(widening.overconfidence(one), is_linear) for one in rivals)
     factor = widening.of_test(splits, instabilities)
@@ -140,6 +153,8 @@ def data_in_words(cell: Cell) -> str:
         words.append(f"{cell.positives:.0%} positive")
     if cell.miss_cost != Cell.miss_cost:
         words.append(f"costs {cell.miss_cost:g}:1")
+    if cell.recall:
+        words.append(f"target recall {cell.recall:g}")
     return ", ".join(words)
 
 

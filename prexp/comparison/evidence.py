@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from prexp.comparison.intervals import Sample
+from prexp.comparison.threshold_luck import with_threshold_luck
 from prexp.core.dataset import Dataset, Inputs
 from prexp.core.memo import Memo
 from prexp.core.prediction import REJECT, Prediction, ScoreKind
 from prexp.core.record import JobRecord
 from prexp.decisions import Decisions
-from prexp.metrics import Metric
+from prexp.metrics import Metric, metrics_of
 from prexp.metrics.assessment import Assessment, ClassAssessment, DecisionAssessment, LabelAssessment
 from prexp.metrics.influence import Influence
 from prexp.metrics.measure import ratio
@@ -37,15 +38,25 @@ class Reassessed(NamedTuple):
     groups: np.ndarray | None
 
 
-def evidence_of(repeats: Sequence[JobRecord], metric: Metric, read: Reader) -> Evidence | None:
-    """None where the metric or the stored columns allow no test over rows."""
+def evidence_of(
+    repeats: Sequence[JobRecord], metric: Metric, read: Reader, of_method: bool = False
+) -> Evidence | None:
+    """None where the metric or the stored columns allow no test over rows.
+
+    `of_method`: a fitted threshold is not taken as given, so its luck counts too.
+    """
     if not metric.influence or repeats[0].splits.tested_by == "nothing":
         return None
     parts = [part for record in repeats if (part := reassessed(record, metric, read))]
     if len(parts) < len(repeats):
         return None
     with np.errstate(all="ignore"):
-        influence = Influence.of_repeats([metric.influence(part.assessment) for part in parts])
+        influence = Influence.of_repeats(
+            [
+                _influence(record, metric, part.assessment, of_method)
+                for record, part in zip(repeats, parts, strict=True)
+            ]
+        )
     groups = [part.groups for part in parts if part.groups is not None]
     sizes = np.concatenate([part.assessment.prediction.sizes for part in parts])
     sample = Sample.of(
@@ -58,13 +69,26 @@ def evidence_of(repeats: Sequence[JobRecord], metric: Metric, read: Reader) -> E
     return Evidence(influence, sample)
 
 
+def _influence(record: JobRecord, metric: Metric, assessment: Assessment, of_method: bool) -> Influence:
+    assert metric.influence
+    if (
+        of_method
+        and record.target
+        and metric.needs == "decisions"
+        and isinstance(assessment, ClassAssessment)
+    ):
+        name, asked = record.target
+        return with_threshold_luck(metric, metrics_of(record.task)[name], asked, assessment, record.splits)
+    return metric.influence(assessment)
+
+
 def reassessed(record: JobRecord, metric: Metric, read: Reader) -> Reassessed | None:
     """An assessment with as much as the metric needs, or None where that was not stored."""
     classes = record.data.classes
     columns = ["row", "split", "truth", "decision", "weight", "group"]
     if record.task == MULTI_LABEL:
         columns += [f"decision_{label}" for label in classes]
-    if metric.needs != "decisions":
+    if metric.needs != "decisions" or record.target:
         columns += [f"{word}_{label}" for word in ("posterior", "score") for label in classes]
     if metric.depends_on == "costs":
         columns += _CHARGES

@@ -237,7 +237,7 @@ class _Judge:
     def _gaps(self, reference: Standing, others: Sequence[Standing], name: str) -> tuple[list[Estimate], str]:
         """How much worse than the reference each other job is, and the name of the test."""
         asked = self._question.test
-        if asked != CORRECTED_T and (ours := self._evidence(reference.entrant, name)):
+        if asked != CORRECTED_T and (ours := self._evidence(reference.entrant, name, of_method=True)):
             gaps = [gap for other in others if (gap := self._over_rows(reference, ours, other, name))]
             if len(gaps) == len(others):
                 return gaps, f"paired test over {'rows' if ours.sample.groups is None else 'groups'}"
@@ -254,7 +254,7 @@ class _Judge:
         return [], ""
 
     def _over_rows(self, reference: Standing, ours: Evidence, other: Standing, name: str) -> Estimate | None:
-        if not (theirs := self._evidence(other.entrant, name)):
+        if not (theirs := self._evidence(other.entrant, name, of_method=True)):
             return None
         # Jobs on the same test rows may have trained on different shares of the others.
         splits = max(reference.entrant.facts, other.entrant.facts, key=lambda one: one.test_to_train)
@@ -268,8 +268,8 @@ def _instability(record: JobRecord) -> float:
     return widening.instability(record.overconfidence, record.is_linear)
 
 
-def _evidence(read: Reader, entrant: Entrant, name: str) -> Evidence | None:
-    return evidence_of(entrant.repeats, metric_of(entrant.record, name), read)
+def _evidence(read: Reader, entrant: Entrant, name: str, of_method: bool = False) -> Evidence | None:
+    return evidence_of(entrant.repeats, metric_of(entrant.record, name), read, of_method)
 
 
 def _over_folds(reference: JobRecord, other: JobRecord, name: str) -> Estimate | None:

@@ -35,6 +35,10 @@ def predictions(job):
     return pd.read_parquet(job.folder / "predictions.parquet")
 
 
+def reader(job):
+    return lambda _, names: read_predictions(job.folder, names)
+
+
 def right(job):
     rows = predictions(job)
     return rows.assign(right=(rows["truth"] == rows["decision"]).astype(int))
@@ -128,7 +132,7 @@ def test_stored_predictions_tell_all_that_the_job_knew(swept, assessed, saved, o
         metric = metric_of(job.record, name)
         assert results[f"{name}_low"] <= results[name] <= results[f"{name}_high"]
         if metric.influence:
-            stored = evidence_of([job.record], metric, lambda _, names: read_predictions(job.folder, names))
+            stored = evidence_of([job.record], metric, reader(job))
             assert stored.influence.values == pytest.approx(metric.influence(assessment).values), name
 
 
@@ -242,3 +246,18 @@ def test_jobs_with_other_targets_are_not_rivals_and_calibration_cannot_rank(swep
     nested = ["selection=nested", "+selection.grid.classifier=[lda,qda]"]
     for asked in (["metric.rank=calibration_slope"], [*nested, "selection.metric=calibration_intercept"]):
         assert "cannot rank" in command(*data, *asked).stderr
+
+
+def test_the_luck_of_a_fitted_threshold_counts_in_a_test(swept, saved):
+    random, y = np.random.default_rng(0), (np.arange(1000) % 20 == 0).astype(int)
+    data = saved({"x": random.normal(1.7 * y), "y": y})
+    (job,) = swept(*data, "classifier=lda", "decision=target", "decision.metric=recall", "decision.value=0.9")
+    given, fitted = (
+        evidence_of([job.record], metric_of(job.record, "specificity"), reader(job), of_method)
+        for of_method in (False, True)
+    )
+    # Greenhouse and Mantel's error of a specificity at a recall, for normal scores.
+    cut = stats.norm.ppf(0.9)
+    of_positives = stats.norm.pdf(1.7 - cut) / stats.norm.pdf(cut) * np.sqrt(0.9 * 0.1 / 50)
+    assert np.linalg.norm(given.influence.values) < of_positives / 4
+    assert np.linalg.norm(fitted.influence.values) == pytest.approx(of_positives, rel=0.5)
