@@ -20,7 +20,7 @@ class Ranks:
 
     names: list[str]
     mean_ranks: list[float]  # ascending
-    critical_difference: float  # Nemenyi's
+    critical_difference: float  # Nemenyi's, by which the pictures of earlier releases join methods
     # For each method, the last place up to which no pair differs by Wilcoxon's test.
     alike_up_to: tuple[int, ...] = ()
 

@@ -48,7 +48,7 @@ def own_metric(
         if "sample_weight" not in _parameters(function):
             raise UsageError(
                 f"metric.custom.{name} would ignore dataset.weight. "
-                "Give its function a parameter `weights` or `sample_weight`, which gets each row's weight."
+                "Give its function a parameter `sample_weight`, which gets each row's weight."
             )
         asked.append("sample_weight")
     return Metric(

@@ -38,7 +38,7 @@ def _influence(
         # A row is a negative of all other classes, but can be mistaken for only one.
         others = max(np.count_nonzero(per_row) - 1, 1)
         falls, rises = falls / others, rises / others
-    return Influence(*map(assessment.to_rows, (values, falls, rises)))
+    return Influence(assessment.to_rows(values), assessment.to_rows(falls), assessment.to_rows(rises))
 
 
 def _of_class(name: str, assessment: DecisionAssessment, column: int | None) -> Influence:
