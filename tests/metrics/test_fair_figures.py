@@ -65,3 +65,12 @@ def test_with_a_rare_class_ignoring_the_data_does_not_come_first(command, planne
         for more in ("metric.positive=0", "cost.reject=0.1", "metric.rank=f1")
     ]
     assert ranks == ["roc_auc", "expected_cost", "f1"]
+
+
+def test_vapniks_bound_counts_a_row_that_a_bootstrap_repeats_once(study, planned, saved):
+    overrides = [*noise(saved, 0, 200), "classifier=lda", "splitter=bootstrap", "splitter.repeats=2"]
+    (job,) = planned(*overrides).jobs
+    rows = min(len(set(split.train)) for split in job.resampling.splits)
+    metrics = prexp.run([*overrides, "metric=generalisation", *QUIET]).metrics
+    slack = np.sqrt((3 * (np.log(2 * rows / 3) + 1) - np.log(0.05 / 4)) / rows)
+    assert rows < 150 and metrics["vapnik_bound"] == pytest.approx(metrics["train_error"] + slack)
