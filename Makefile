@@ -4,7 +4,7 @@ BIN := $(abspath $(VENV))/bin
 # Without cached bytecode, every process spends seconds compiling the libraries.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel soak bench defaults torch test-more
+.PHONY: demo test lint wheel soak bench defaults verdicts torch test-more
 
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
@@ -50,6 +50,9 @@ bench: $(VENV)/.with-bench
 
 defaults: $(VENV)/.with-dev
 	$(BIN)/python benchmarks/defaults.py $(ROWS)
+
+verdicts: $(VENV)/.with-dev
+	$(BIN)/python benchmarks/verdicts.py
 
 # For the tests of PyTorch networks, which skip without it.
 torch: $(VENV)/.with-dev

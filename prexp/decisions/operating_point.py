@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from prexp.core import schema
 from prexp.core.errors import UsageError
@@ -132,24 +133,35 @@ class TargetRule(Rule):
         scores, classes = self._ranked(held_out.prediction)
         weights = np.ones(len(scores)) if held_out.weights is None else held_out.weights
         threshold = AIMS[self.metric].threshold(scores, held_out.truth == classes, weights, self.value)
-        return {"threshold": threshold.level, "is_assured": threshold.is_assured}
+        shown = expit(threshold.level) if held_out.prediction.kind == "posterior" else threshold.level
+        return {
+            "level": threshold.level,
+            "threshold": float(f"{shown:.8g}"),
+            "is_assured": threshold.is_assured,
+        }
 
     def _ranked(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
         """Each row's score, and the class that it is given if that reaches the threshold."""
         raise NotImplementedError
 
     @staticmethod
-    def _evidence(prediction: Prediction) -> np.ndarray:
+    def _evidence(prediction: Prediction, classes: np.ndarray) -> np.ndarray:
+        """For each row's class: its lead, or its log odds, which still differ where posteriors round to 1."""
         if prediction.kind == "hard":
             raise UsageError(
                 "decision=target needs scores to put a threshold on, and this classifier gives only "
                 "decisions. Choose one with predict_proba or decision_function."
             )
-        return prediction.scores if prediction.kind == "posterior" else leads(prediction.scores)
+        scores = prediction.scores
+        own = np.arange(scores.shape[1]) == classes[:, None]
+        if prediction.kind != "posterior":
+            return leads(scores)[own]
+        logs = np.log(np.maximum([scores[own], np.where(own, 0, scores).sum(axis=1)], np.finfo(float).tiny))
+        return (logs[0] - logs[1]).round(9)  # or the noise of the sum would part equal votes
 
     @staticmethod
     def _thresholds(prediction: Prediction) -> np.ndarray:
-        return np.array([facts["threshold"] for facts in prediction.facts])[prediction.splits]
+        return np.array([facts["level"] for facts in prediction.facts])[prediction.splits]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,7 +171,8 @@ class Flagging(TargetRule):
     positive: int
 
     def _ranked(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
-        return self._evidence(prediction)[:, self.positive], np.full(len(prediction.rows), self.positive)
+        classes = np.full(len(prediction.rows), self.positive)
+        return self._evidence(prediction, classes), classes
 
     def decide(self, prediction: Prediction) -> Decisions:
         scores, thresholds = self._ranked(prediction)[0], self._thresholds(prediction)
@@ -176,7 +189,8 @@ class Abstaining(TargetRule):
         return True
 
     def _ranked(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
-        return self._evidence(prediction).max(axis=1), prediction.scores.argmax(axis=1)
+        classes = prediction.scores.argmax(axis=1)
+        return self._evidence(prediction, classes), classes
 
     def decide(self, prediction: Prediction) -> Decisions:
         confidence, best = self._ranked(prediction)

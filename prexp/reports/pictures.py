@@ -54,9 +54,10 @@ def ranks_drawing(ranks: Ranks) -> Drawing:
     artists: list[Line2D | Collection] = [
         LineCollection(leaders, colors=GREY, linestyles=":", linewidths=0.7)
     ]
+    ends = ranks.alike_up_to or np.searchsorted(means, np.add(means, ranks.critical_difference)) - 1
     reached = 0
     for first, mean in enumerate(means):
-        last = int(np.searchsorted(means, mean + ranks.critical_difference)) - 1
+        last = int(ends[first])
         if last > max(first, reached):
             height = first - 0.3
             artists.append(Line2D([mean, means[last]], [height, height], color="black", linewidth=2.5))
@@ -68,10 +69,13 @@ def ranks_drawing(ranks: Ranks) -> Drawing:
 
 def _ranks_layout(ranks: Ranks) -> Layout:
     count = len(ranks.names)
+    title = "Wilcoxon's tests, with Holm's adjustment"
+    if not ranks.alike_up_to:
+        title = f"Critical difference: {ranks.critical_difference:.2f}"
     names = tuple(shortened(name, 40) for name in ranks.names)
     ticks = tuple(range(1, count + 1, math.ceil(count / 12)))
     return Layout(
-        title=f"Critical difference: {ranks.critical_difference:.2f}",
+        title=title,
         x_label="Mean rank (a bar joins those that do not differ)",
         y_label="",
         x=Axis((0.8, count + 0.2), ticks, tuple(map(str, ticks))),

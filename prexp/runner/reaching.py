@@ -59,9 +59,10 @@ def alerts(job: Job, record: JobRecord, assessment: Assessment, splits: Sequence
         found.append(
             f"it reached {where}. Those rows are unlike the training rows, so the promise does not hold."
         )
-    elif lead > _PLAIN_MISS and _has_ties(assessment):
+    elif lead > _PLAIN_MISS:
         found.append(
-            f"it reached {reached:.3g}, as many rows have one score. Finer scores would come closer."
+            f"it reached {reached:.3g}, which is more cautious than needed. "
+            "If many rows have one score, a classifier with finer scores comes closer."
         )
     return [f"{record.name} was asked for {name} {asked:g}, but {text}" for text in found]
 
@@ -72,11 +73,6 @@ def _lead(job: Job, reached: float, low: float, high: float) -> float:
     reach = reached - low if reached > asked else high - reached
     lead = (reached - asked) / max(reach, 1e-12)
     return lead if AIMS[name].is_floor else -lead
-
-
-def _has_ties(assessment: Assessment) -> bool:
-    scores = assessment.prediction.scores.max(axis=1)
-    return len(set(scores.tolist())) < len(scores) / 4
 
 
 def _target(job: Job) -> tuple[str, float]:

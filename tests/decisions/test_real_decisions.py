@@ -134,6 +134,12 @@ def test_a_folds_threshold_does_not_see_its_test_rows_under_selection_and_calibr
     assert changed.table("thresholds").threshold[0] == result.table("thresholds").threshold[0]
 
 
+def test_posteriors_that_round_to_one_are_still_told_apart(study):
+    result = prexp.run(["dataset=breast_cancer", "classifier=naive_bayes", *target("flagged", 0.2), *QUIET])
+    assert (result.predictions.posterior_malignant == 1).mean() > 0.2
+    assert result.metrics["flagged"] == pytest.approx(0.2, abs=0.03)
+
+
 @pytest.mark.parametrize("rule", [[*AMOUNT, "dataset.drop=[amount,day]"], target("flagged", 0.1)])
 def test_predict_and_export_decide_as_the_run_did(command, study, rule):
     import mlflow.pyfunc
