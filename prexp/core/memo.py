@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from prexp.core.disk_cache import DiskCache
+
 T = TypeVar("T")
 
 DEFAULT_BYTES = 256 << 20
@@ -14,13 +16,14 @@ _ENTRY_OVERHEAD = 4096
 class Memo:
     """Keeps the most recently used results, up to a number of bytes. Keys must describe content."""
 
-    def __init__(self, capacity: int = DEFAULT_BYTES) -> None:
+    def __init__(self, capacity: int = DEFAULT_BYTES, disk: DiskCache | None = None) -> None:
         self.capacity = capacity
+        self.disk = disk or DiskCache()  # for what should outlast the run
         self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(capacity, lambda entry: entry[1])
 
-    def __reduce__(self) -> tuple[type["Memo"], tuple[int]]:
+    def __reduce__(self) -> tuple[type["Memo"], tuple[int, DiskCache]]:
         """It travels to a worker empty."""
-        return Memo, (self.capacity,)
+        return Memo, (self.capacity, self.disk)
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key in self._entries:
