@@ -1,13 +1,13 @@
 """Reads data of every source into a Dataset: a reader gives a sheet, whose columns then get their roles."""
 
-from prexp.datasets.checks import split_alerts
+from prexp.datasets.columns.checks import split_alerts
+from prexp.datasets.columns.frames import frame_from_inputs, inputs_from_frame
+from prexp.datasets.columns.profile import Profile
+from prexp.datasets.columns.side_columns import Wanted
 from prexp.datasets.description import Description, describe, roles_in_brief
-from prexp.datasets.frames import frame_from_inputs, inputs_from_frame
-from prexp.datasets.given import store_data
 from prexp.datasets.loading import has_several_targets, load, read_inputs, read_new_rows
 from prexp.datasets.naming import columns_named
-from prexp.datasets.profile import Profile
-from prexp.datasets.side_columns import Wanted
+from prexp.datasets.readers.given import store_data
 
 __all__ = [
     "Description",

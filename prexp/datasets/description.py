@@ -8,8 +8,9 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Dataset, TargetKind
 from prexp.core.errors import listing
-from prexp.datasets import loading, naming, spelling, structures, targets, values
-from prexp.datasets.roles import RARE_WORDS
+from prexp.datasets import loading, naming, spelling
+from prexp.datasets.columns import structures, targets, values
+from prexp.datasets.columns.roles import RARE_WORDS
 from prexp.datasets.sheet import Sheet, cell_text
 
 _MOST_COLUMNS = 2000

@@ -9,14 +9,16 @@ from pathlib import Path
 from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Inputs, TargetKind
 from prexp.core.schema.sources import RowKeys
-from prexp.datasets import builtin, gaussians, naming, readers, synthetic
-from prexp.datasets.assembly import assemble
-from prexp.datasets.given import returned_sheet
-from prexp.datasets.new_rows import NewRows, new_inputs, new_rows
+from prexp.datasets import naming, readers
+from prexp.datasets.columns.assembly import assemble
+from prexp.datasets.columns.new_rows import NewRows, new_inputs, new_rows
+from prexp.datasets.columns.side_columns import Wanted
+from prexp.datasets.readers import builtin
+from prexp.datasets.readers.given import returned_sheet
 from prexp.datasets.readers.openml import read_openml
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet
-from prexp.datasets.side_columns import Wanted
+from prexp.datasets.synthetic import examples, gaussians
 
 _NO_MORE = Wanted()
 
@@ -46,7 +48,7 @@ def sheet_of(config: schema.DataConfig, loader: Callable[[], object] | None = No
         case schema.BuiltinData():
             return builtin.sheet(config)
         case schema.SyntheticData():
-            return synthetic.sheet(config)
+            return examples.sheet(config)
         case schema.GaussianData():
             return gaussians.Mixture.of(config).sheet(config)
         case schema.OpenMLData():

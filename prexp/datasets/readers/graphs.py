@@ -7,10 +7,10 @@ import numpy as np
 
 from prexp.core.dataset import Graph, object_array
 from prexp.core.errors import UsageError, optional_library
+from prexp.datasets.columns.structures import graph_of
 from prexp.datasets.readers.folders import files_by_class
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet, cell_text
-from prexp.datasets.structures import graph_of
 
 if TYPE_CHECKING:
     import networkx

@@ -12,12 +12,12 @@ from pyarrow import csv as arrow_csv
 
 from prexp.core.errors import UsageError, counted
 from prexp.datasets import spelling
+from prexp.datasets.columns.values import shortened
 from prexp.datasets.readers.arrow import native_copy, native_stream
 from prexp.datasets.readers.dialect import Dialect
 from prexp.datasets.readers.layout import Layout, Row
 from prexp.datasets.readers.request import HEAD_BYTES, Request
 from prexp.datasets.sheet import numbered
-from prexp.datasets.values import shortened
 
 
 @dataclass(frozen=True)

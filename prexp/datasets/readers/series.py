@@ -6,9 +6,9 @@ import numpy as np
 
 from prexp.core.dataset import object_array
 from prexp.core.errors import UsageError, counted
+from prexp.datasets.columns.structures import completed
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet
-from prexp.datasets.structures import completed
 
 
 def read_ts(request: Request) -> Sheet:

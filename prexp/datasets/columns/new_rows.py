@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from prexp.core.dataset import Column, Inputs, Levels
-from prexp.datasets import identifiers, naming, raw, structures, values
-from prexp.datasets.assembly import sheet_inputs
-from prexp.datasets.encoding import Placed, located, with_role
+from prexp.datasets import naming
+from prexp.datasets.columns import identifiers, raw, structures, values
+from prexp.datasets.columns.assembly import sheet_inputs
+from prexp.datasets.columns.encoding import Placed, located, with_role
 from prexp.datasets.sheet import STRUCTURE, Sheet
 
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prexp.core.dataset import Column, Inputs
-from prexp.datasets import spelling, structures
-from prexp.datasets.encoding import with_role
-from prexp.datasets.new_rows import new_inputs
+from prexp.datasets import spelling
+from prexp.datasets.columns import structures
+from prexp.datasets.columns.encoding import with_role
+from prexp.datasets.columns.new_rows import new_inputs
 from prexp.datasets.sheet import STRUCTURE
 
 if TYPE_CHECKING:

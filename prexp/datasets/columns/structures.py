@@ -8,10 +8,10 @@ import numpy as np
 
 from prexp.core.dataset import Column, Graph, object_array
 from prexp.core.errors import UsageError, counted, listing
-from prexp.datasets import values
-from prexp.datasets.encoding import number_matrix, with_role
+from prexp.datasets.columns import values
+from prexp.datasets.columns.encoding import number_matrix, with_role
+from prexp.datasets.columns.times import times_of
 from prexp.datasets.sheet import STRUCTURE, Sheet, Words, held, numbered
-from prexp.datasets.times import times_of
 
 KINDS = ("sequence", "graph")
 

@@ -9,7 +9,7 @@ from prexp.core.dataset import GAP, Dataset, Graph, Inputs
 from prexp.core.errors import counted, listing
 from prexp.core.split import Split
 from prexp.datasets.advice import setting
-from prexp.datasets.encoding import with_role
+from prexp.datasets.columns.encoding import with_role
 
 _BIRTH = re.compile(r"(?i)birth|born|(\b|_)dob(\b|_)|出生|生日")
 _FEWEST_DATES = 10

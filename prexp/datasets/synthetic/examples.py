@@ -6,9 +6,9 @@ import numpy as np
 
 from prexp.core import schema
 from prexp.core.dataset import Graph, object_array
+from prexp.datasets.columns.structures import graph_of
 from prexp.datasets.sheet import Sheet, column_of, numbered
-from prexp.datasets.structures import graph_of
-from prexp.datasets.studies import STUDIES, study_sheet
+from prexp.datasets.synthetic.studies import STUDIES, study_sheet
 
 # RandomState's stream is frozen, so a seed gives the same data under every NumPy.
 Random = np.random.RandomState

@@ -7,7 +7,8 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError
-from prexp.datasets import spelling, values
+from prexp.datasets import spelling
+from prexp.datasets.columns import values
 from prexp.datasets.sheet import Sheet, held
 
 _NUMBER_STYLES = ("", ".", ",")

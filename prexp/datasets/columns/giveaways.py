@@ -7,7 +7,7 @@ import numpy as np
 
 from prexp.core.dataset import Dataset
 from prexp.datasets.advice import setting
-from prexp.datasets.encoding import as_dense, with_role
+from prexp.datasets.columns.encoding import as_dense, with_role
 
 if TYPE_CHECKING:
     from prexp.core.matrices import Matrix

@@ -9,10 +9,11 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Levels
 from prexp.core.errors import UsageError
-from prexp.datasets import naming, spelling, values
-from prexp.datasets.encoding import Placed, with_role
+from prexp.datasets import naming, spelling
+from prexp.datasets.columns import values
+from prexp.datasets.columns.encoding import Placed, with_role
+from prexp.datasets.columns.times import times_of
 from prexp.datasets.sheet import Sheet, Words, joined_words
-from prexp.datasets.times import times_of
 
 MOST_SUBGROUPS = 100
 MISSING = "(missing)"

@@ -7,7 +7,7 @@ import numpy as np
 
 from prexp.core.dataset import GAP, Column, Inputs
 from prexp.core.errors import listing
-from prexp.datasets.encoding import with_role
+from prexp.datasets.columns.encoding import with_role
 
 _MOST_ROWS = 20_000
 _FEWEST_VALUES = 10

@@ -9,13 +9,14 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Dataset, Inputs, TargetKind
 from prexp.core.errors import UsageError, counted
-from prexp.datasets import naming, raw, structures, targets
-from prexp.datasets.encoding import Placed, joined_inputs, located, table_inputs, with_role
-from prexp.datasets.giveaways import giveaway_alerts
-from prexp.datasets.roles import describe_columns, with_all_text
+from prexp.datasets import naming
+from prexp.datasets.columns import raw, structures, targets
+from prexp.datasets.columns.encoding import Placed, joined_inputs, located, table_inputs, with_role
+from prexp.datasets.columns.giveaways import giveaway_alerts
+from prexp.datasets.columns.roles import describe_columns, with_all_text
+from prexp.datasets.columns.side_columns import SideColumns, Wanted, amounts_of, with_identifiers
+from prexp.datasets.columns.subjects import subjects_of
 from prexp.datasets.sheet import Sheet, Words
-from prexp.datasets.side_columns import SideColumns, Wanted, amounts_of, with_identifiers
-from prexp.datasets.subjects import subjects_of
 
 TestReader = Callable[[Sequence[Column]], Sheet]
 _NEEDED = ("channel", "sequence id", "time", "target", "group")  # in a test file, besides the inputs

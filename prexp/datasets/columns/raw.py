@@ -8,8 +8,9 @@ import numpy as np
 
 from prexp.core.dataset import Column, Inputs
 from prexp.core.errors import UsageError
-from prexp.datasets import spelling, values
-from prexp.datasets.encoding import Placed, with_role
+from prexp.datasets import spelling
+from prexp.datasets.columns import values
+from prexp.datasets.columns.encoding import Placed, with_role
 from prexp.datasets.sheet import Sheet, Words, joined_words
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from prexp.core import limits, schema
 from prexp.core.dataset import GAP, Column, Levels
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
-from prexp.datasets import spelling, values
+from prexp.datasets import spelling
+from prexp.datasets.columns import values
 from prexp.datasets.sheet import Sheet, Words, joined_words
 
 Source = tuple[Sheet, int]  # a column of the training file or of the test file

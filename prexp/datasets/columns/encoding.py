@@ -9,8 +9,9 @@ import numpy as np
 from prexp.core import limits
 from prexp.core.dataset import Column, Inputs
 from prexp.core.errors import UsageError, counted, listing
-from prexp.datasets import naming, values
-from prexp.datasets.roles import SPARSE
+from prexp.datasets import naming
+from prexp.datasets.columns import values
+from prexp.datasets.columns.roles import SPARSE
 from prexp.datasets.sheet import Sheet
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Subjects
 from prexp.core.errors import listing
-from prexp.datasets import identifiers, spelling, values
+from prexp.datasets import spelling
 from prexp.datasets.advice import setting
-from prexp.datasets.encoding import Placed
+from prexp.datasets.columns import identifiers, values
+from prexp.datasets.columns.encoding import Placed
 from prexp.datasets.sheet import Words, joined_words
 
 

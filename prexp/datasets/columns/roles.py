@@ -8,10 +8,11 @@ from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
-from prexp.datasets import identifiers, spelling, values
-from prexp.datasets.identifiers import Evidence, Finding
+from prexp.datasets import spelling
+from prexp.datasets.columns import identifiers, values
+from prexp.datasets.columns.identifiers import Evidence, Finding
+from prexp.datasets.columns.times import time_column
 from prexp.datasets.sheet import LONGEST_EXACT, Cells, Sheet, Words, as_words
-from prexp.datasets.times import time_column
 
 SPARSE = "sparse"
 FREE_TEXT = "free text"

@@ -1,0 +1,1 @@
+"""Data that prexp makes from a seed."""
