@@ -12,7 +12,7 @@ from matplotlib.typing import LineStyleType
 
 from prexp.reports.displays import Chart, Regions, Series
 from prexp.reports.drawing import COLOURS, FAINT, GREY, TEXT_SIZE, Axis, Drawing, Layout, Look, Margins
-from prexp.reports.fonts import shortened, widest
+from prexp.reports.fonts import shortened_apart, widest
 
 _SIDE = 3.4  # inches
 _LEGEND_ENTRIES, _LEGEND_LETTERS = 18, 42
@@ -81,7 +81,8 @@ def _legend(chart: Chart, looks: Sequence[Look]) -> list[tuple[str, Look]]:
     if len(entries) > _LEGEND_ENTRIES:
         kept = _LEGEND_ENTRIES - 1
         entries[kept:] = [(f"and {len(entries) - kept} more", {"linestyle": ""})]
-    return [(shortened(label, _LEGEND_LETTERS), look) for label, look in entries]
+    labels = shortened_apart([label for label, _ in entries], _LEGEND_LETTERS)
+    return [(label, look) for label, (_, look) in zip(labels, entries, strict=True)]
 
 
 def _layout(chart: Chart, legend: Sequence[str]) -> Layout:
@@ -99,6 +100,8 @@ def _layout(chart: Chart, legend: Sequence[str]) -> Layout:
 
 
 def _axes(chart: Chart) -> tuple[Axis, Axis]:
+    if chart.window is not None:
+        return _number_axis(np.array(chart.window[:2])), _number_axis(np.array(chart.window[2:]))
     if chart.unit:
         unit = _number_axis(np.array([0, 1]))
         return unit, unit
@@ -112,7 +115,7 @@ def _axes(chart: Chart) -> tuple[Axis, Axis]:
 def _x_axis(chart: Chart, is_swept: bool) -> Axis:
     if names := chart.x_names:
         ticks = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
-        labels = tuple(shortened(names[tick], 34) for tick in ticks)
+        labels = tuple(shortened_apart([names[tick] for tick in ticks], 34))
         return Axis((-0.5, len(names) - 0.5), tuple(ticks), labels)
     x = np.concatenate([series.x for series in chart.series])
     if chart.log_x:

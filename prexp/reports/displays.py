@@ -40,9 +40,15 @@ class Series:
         spread = np.nan_to_num(self.spread)
         return np.array([self.y - spread, self.y + spread])
 
-    def thinned(self, resolution: int = _RESOLUTION) -> "Series":
-        """A curve in the unit square, without the points that would fall on one pixel."""
-        cells = np.floor(np.column_stack([self.x, self.y / (np.max(self.y) or 1)]) * resolution)
+    def thinned(self, resolution: int = _RESOLUTION, corners: bool = False) -> "Series":
+        """A curve in the unit square, without the points that would fall on one pixel.
+
+        With `corners`, it keeps more points near 0 and 1, for a view that enlarges a corner.
+        """
+        points = np.column_stack([self.x, self.y / (np.max(self.y) or 1)])
+        if corners:
+            points = np.arcsin(np.sqrt(points.clip(0, 1)))
+        cells = np.floor(points * resolution)
         moves = np.diff(cells, axis=0).any(axis=1)
         keep = np.append(True, moves) | np.append(moves, True)
         return Series(self.label, self.x[keep], self.y[keep], self.style)
@@ -69,6 +75,7 @@ class Chart:
     regions: Regions | None = None
     shows_rows: bool = False  # so that it must not go to a tracking server
     log_x: bool = False
+    window: Sequence[float] | None = None  # left, right, bottom and top, to show a part of the series
 
 
 @dataclass(frozen=True)

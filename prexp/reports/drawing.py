@@ -3,22 +3,23 @@
 Each property is set on its artist, never through rcParams, which all the threads of a program share.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.lines import Line2D
 from matplotlib.typing import LineStyleType
 
-from prexp.reports.fonts import families, shortened
+from prexp.reports.fonts import shortened
 
 DPI = 160
 TEXT_SIZE = 9
+TITLE_SIZE = 10.5
 LEGEND_SIZE = 8.5
-GREY, FAINT = "#666666", "#c8c8c8"
+TICK_LENGTH = 3.5
+GREY, FAINT, GRID = "#666666", "#c8c8c8", "#e8e8e8"
 # Okabe and Ito's colours, which colour-blind readers tell apart, and four more.
 COLOURS = (
     "#0072b2",
@@ -47,15 +48,6 @@ class Look(TypedDict, total=False):
     markeredgewidth: float
     solid_capstyle: Literal["butt"]
     zorder: float
-
-
-class Literally(TypedDict):
-    """The properties of a text that is not read as mathematics or TeX."""
-
-    family: list[str]
-    size: float
-    parse_math: bool
-    usetex: bool
 
 
 class Axis(NamedTuple):
@@ -100,6 +92,11 @@ class Layout(NamedTuple):
         left, bottom, right, top = self.margins
         return left + self.width + right, bottom + self.height + top
 
+    @property
+    def axis_labels(self) -> tuple[str, str]:
+        """Short enough to lie along their axes."""
+        return shortened(self.x_label, 60), shortened(self.y_label, 55)
+
 
 class Lettering(NamedTuple):
     """Short texts, each with a place and a colour."""
@@ -118,33 +115,3 @@ class Drawing:
     artists: Sequence[Line2D | Collection] = ()
     lettering: Lettering | None = None
     legend: Sequence[tuple[str, Look]] = ()
-
-
-def literally(size: float, *texts: str) -> Literally:
-    """The properties that show these texts as they are written."""
-    return {"family": families(*texts), "size": size, "parse_math": False, "usetex": False}
-
-
-def lay_out(
-    axes: Axes, layout: Layout, title_place: Literal["left", "center"], spelt: Callable[[str], str] = str
-) -> None:
-    """Gives empty axes their titles, limits and ticks. Each text passes through `spelt`."""
-    title = spelt(layout.title)
-    x_label = spelt(shortened(layout.x_label, 60))
-    y_label = spelt(shortened(layout.y_label, 55))
-    axes.set_title(title, loc=title_place, y=1.0, color="black", **literally(TEXT_SIZE + 1.5, title))
-    axes.set_xlabel(x_label, color="black", **literally(TEXT_SIZE, x_label))
-    axes.set_ylabel(y_label, color="black", **literally(TEXT_SIZE, y_label))
-    axes.set(xscale=layout.x.scale, yscale=layout.y.scale, xlim=layout.x.limits, ylim=layout.y.limits)
-    axes.set_facecolor("white")
-    axes.minorticks_off()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set(visible=layout.spines, color="black")
-    axes.tick_params(colors="black", length=3.5 if layout.spines else 0)
-    for drawn, axis in ((axes.xaxis, layout.x), (axes.yaxis, layout.y)):
-        labels = [spelt(label) for label in axis.labels]
-        rotation = 90 if axis.upright else 0
-        drawn.set_ticks(axis.ticks, labels, rotation=rotation, **literally(axis.text_size, *labels))
-    axes.grid(False)
-    if layout.grid:
-        axes.grid(color="#e8e8e8", linewidth=0.6)

@@ -1,6 +1,7 @@
 """A drawing as an ordinary matplotlib Figure, which pyplot does not know of."""
 
 import io
+from typing import TypedDict
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,9 +11,29 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 from PIL import Image
 
-from prexp.reports.drawing import DPI, LEGEND_SIZE, Drawing, Lettering, lay_out, literally
+from prexp.reports.drawing import (
+    DPI,
+    GRID,
+    LEGEND_SIZE,
+    TEXT_SIZE,
+    TICK_LENGTH,
+    TITLE_SIZE,
+    Drawing,
+    Layout,
+    Lettering,
+)
+from prexp.reports.fonts import families
 
 _SCREEN_DPI = 100
+
+
+class _Literally(TypedDict):
+    """The properties of a text that is not read as mathematics or TeX."""
+
+    family: list[str]
+    size: float
+    parse_math: bool
+    usetex: bool
 
 
 class InlineFigure(Figure):
@@ -30,8 +51,7 @@ def drawn_figure(drawing: Drawing) -> Figure:
     figure = InlineFigure(layout.size, DPI, facecolor="white", layout="constrained")
     FigureCanvasAgg(figure)
     axes = figure.add_subplot()
-    # In the centre, where `set_title` replaces it.
-    lay_out(axes, layout, "center")
+    _lay_out(axes, layout)
     for drawn, axis in ((axes.xaxis, layout.x), (axes.yaxis, layout.y)):
         if axis.numbers:
             drawn.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=axis.numbers == "whole"))
@@ -63,8 +83,35 @@ def image_figure(png: bytes) -> Figure:
     return figure
 
 
+def _literally(size: float, *texts: str) -> _Literally:
+    """The properties that show these texts as they are written."""
+    return {"family": families(*texts), "size": size, "parse_math": False, "usetex": False}
+
+
+def _lay_out(axes: Axes, layout: Layout) -> None:
+    """Gives empty axes their titles, limits and ticks."""
+    x_label, y_label = layout.axis_labels
+    axes.set_title(layout.title, loc="center", y=1.0, color="black", **_literally(TITLE_SIZE, layout.title))
+    axes.set_xlabel(x_label, color="black", **_literally(TEXT_SIZE, x_label))
+    axes.set_ylabel(y_label, color="black", **_literally(TEXT_SIZE, y_label))
+    axes.set(xscale=layout.x.scale, yscale=layout.y.scale, xlim=layout.x.limits, ylim=layout.y.limits)
+    axes.set_facecolor("white")
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set(visible=layout.spines, color="black")
+    axes.tick_params(colors="black", length=TICK_LENGTH if layout.spines else 0)
+    for drawn, axis in ((axes.xaxis, layout.x), (axes.yaxis, layout.y)):
+        rotation = 90 if axis.upright else 0
+        drawn.set_ticks(
+            axis.ticks, axis.labels, rotation=rotation, **_literally(axis.text_size, *axis.labels)
+        )
+    axes.grid(False)
+    if layout.grid:
+        axes.grid(color=GRID, linewidth=0.6)
+
+
 def _add_lettering(axes: Axes, lettering: Lettering) -> None:
-    properties = literally(lettering.size, *lettering.texts)
+    properties = _literally(lettering.size, *lettering.texts)
     for text, (x, y), colour in zip(lettering.texts, lettering.places, lettering.colours, strict=True):
         axes.text(x, y, text, color=colour, ha="center", va="center_baseline", in_layout=False, **properties)
 
@@ -83,4 +130,4 @@ def _add_legend(axes: Axes, drawing: Drawing) -> None:
         labelspacing=0.4,
     )
     for text in legend.get_texts():
-        text.set(**literally(LEGEND_SIZE, text.get_text()))
+        text.set(**_literally(LEGEND_SIZE, text.get_text()))

@@ -5,19 +5,24 @@ import io
 import os
 import pickle
 import threading
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
+from PIL import Image
 
 from prexp.core.memo import Memo
-from prexp.reports.canvas import png_of
+from prexp.reports.canvas import image_of, name_tag
 from prexp.reports.charts import chart_drawing
 from prexp.reports.displays import Chart, Counts, Display, Gallery, Table
 from prexp.reports.drawing import DPI, Drawing
-from prexp.reports.figures import drawn_figure, image_figure
 from prexp.reports.heatmaps import counts_drawing
-from prexp.reports.pictures import gallery_png, ranks_drawing
+from prexp.reports.pictures import gallery_image, ranks_drawing
+from prexp.reports.png import png_bytes, with_name, without_name
 from prexp.reports.png_data import Redrawable, display_in, with_data
 from prexp.reports.tables import csv_bytes
+
+# Importing it takes as long as a small job, and a run needs it only for a user's own plots.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Kept frames, fonts and a memo each serve one thread at a time.
 _LOCK = threading.RLock()
@@ -26,31 +31,41 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release)
 
 
-def rendered(display: Display | Figure, memo: Memo) -> bytes:
+def rendered(display: "Display | Figure", memo: Memo) -> bytes:
     """A table as CSV, and anything else as PNG. Jobs that show the same thing get one drawing."""
     if isinstance(display, Table):
         return csv_bytes(display.header, display.rows)
     with _LOCK:
-        if isinstance(display, Figure):
-            file = io.BytesIO()
-            display.savefig(file, format="png", dpi=DPI, bbox_inches="tight")
-            return file.getvalue()
-        return memo.get(("png", hashlib.sha256(pickle.dumps(display)).digest()), lambda: _png(display))
+        if isinstance(display, Redrawable | Gallery):
+            return memo.get(("png", hashlib.sha256(pickle.dumps(display)).digest()), lambda: _png(display))
+        file = io.BytesIO()
+        display.savefig(file, format="png", dpi=DPI, bbox_inches="tight")
+    with Image.open(file) as image:
+        white = Image.new("RGBA", image.size, "white")
+        return png_bytes(Image.alpha_composite(white, image.convert("RGBA")).convert("RGB"), DPI)
 
 
-def figure_of(source: Redrawable | bytes) -> Figure:
+def named(png: bytes, job: str) -> bytes:
+    """With the job's name over the picture, for when it is seen beside those of other jobs."""
+    with _LOCK:
+        return with_name(png, job, name_tag(job))
+
+
+def figure_of(source: Redrawable | bytes) -> "Figure":
     """A new Figure of a display or a PNG. A PNG without its display's data is shown as an image."""
+    from prexp.reports.figures import drawn_figure, image_figure
+
     if isinstance(source, bytes):
         display = display_in(source)
-        return image_figure(source) if display is None else figure_of(display)
+        return image_figure(without_name(source)) if display is None else figure_of(display)
     with _LOCK:
         return drawn_figure(_drawing(source))
 
 
 def _png(display: Redrawable | Gallery) -> bytes:
     if isinstance(display, Gallery):
-        return gallery_png(display)
-    return with_data(png_of(_drawing(display)), display)
+        return png_bytes(gallery_image(display), DPI)
+    return with_data(png_bytes(image_of(_drawing(display)), DPI), display)
 
 
 def _drawing(display: Redrawable) -> Drawing:

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 
 from prexp.reports.displays import Counts
 from prexp.reports.drawing import SHADES, TEXT_SIZE, Axis, Drawing, Layout, Lettering, Margins
-from prexp.reports.fonts import shortened, widest
+from prexp.reports.fonts import shortened_apart, widest
 
 _MOST_NAMES = 60
 _MOST_WITH_ZEROS = 12
@@ -59,12 +59,12 @@ def _layout(matrix: Counts) -> Layout:
     letter = size * 0.64 / 72  # inches
 
     down = tuple(range(0, rows, step))
-    row_names = tuple(shortened(matrix.rows[tick], 26) for tick in down)
+    row_names = tuple(shortened_apart([matrix.rows[tick] for tick in down], 26))
     y = Axis((rows - 0.5, -0.5), down, row_names, text_size=size)
 
     # The last column always has its name, since it may be that of the rejects.
     across = tuple(range((columns - 1) % step, columns, step))
-    column_names = tuple(shortened(matrix.columns[tick], 26) for tick in across)
+    column_names = tuple(shortened_apart([matrix.columns[tick] for tick in across], 26))
     upright = widest(column_names) * letter > cell * step
     x = Axis((-0.5, columns - 0.5), across, column_names, text_size=size, upright=upright)
 

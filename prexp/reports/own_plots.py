@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import matplotlib
-from matplotlib.figure import Figure
 
 from prexp.core.errors import JobError
 from prexp.core.memo import Memo
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
 
 def own_plot(plot: Callable[..., object], predictions: "DataFrame") -> bytes:
     """In a worker. The function may give a Figure, or anything that has one, such as its Axes."""
+    from matplotlib.figure import Figure
+
     matplotlib.use("agg")
     try:
         drawn = plot(predictions)

@@ -7,10 +7,10 @@ from matplotlib.collections import Collection, LineCollection
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from prexp.reports.canvas import Frame, png_bytes
+from prexp.reports.canvas import Frame
 from prexp.reports.displays import Gallery, Ranks
 from prexp.reports.drawing import COLOURS, DPI, GREY, TEXT_SIZE, Axis, Drawing, Layout, Lettering, Margins
-from prexp.reports.fonts import shortened, widest
+from prexp.reports.fonts import shortened, shortened_apart, widest
 
 _ACROSS = 6
 _TILE = 1.15  # inches, and the unit of a gallery's axes
@@ -18,12 +18,14 @@ _PITCH = 1.25  # from one row to the next, in tiles
 _MARGINS = Margins(0.15, 0.05, 0.1, 0.4)
 
 
-def gallery_png(gallery: Gallery) -> bytes:
+def gallery_image(gallery: Gallery) -> Image.Image:
     """The images in rows, each over its caption."""
     height = math.ceil(len(gallery.images) / _ACROSS) * _PITCH
     x, y = Axis((0, _ACROSS)), Axis((height, 0))
     layout = Layout(gallery.title, "", "", x, y, _ACROSS * _TILE, height * _TILE, _MARGINS, spines=False)
     page = Frame(layout).painted(Drawing(layout, lettering=_captions(gallery.captions)))
+    if gallery.images.ndim == 3:
+        page = page.convert("L")
     darkest = gallery.images.min()
     span = np.ptp(gallery.images) or 1
     for place, pixels in enumerate(gallery.images):
@@ -34,7 +36,7 @@ def gallery_png(gallery: Gallery) -> bytes:
         left = (_MARGINS.left + (column + 0.5) * _TILE) * DPI - size[0] / 2
         top = (_MARGINS.top + row * _PITCH * _TILE) * DPI
         page.paste(tile.resize(size, Image.Resampling.NEAREST), (round(left), round(top)))
-    return png_bytes(page)
+    return page
 
 
 def _captions(captions: list[str]) -> Lettering:
@@ -72,7 +74,7 @@ def _ranks_layout(ranks: Ranks) -> Layout:
     title = "Wilcoxon's tests, with Holm's adjustment"
     if not ranks.alike_up_to:
         title = f"Critical difference: {ranks.critical_difference:.2f}"
-    names = tuple(shortened(name, 40) for name in ranks.names)
+    names = tuple(shortened_apart(ranks.names, 40))
     ticks = tuple(range(1, count + 1, math.ceil(count / 12)))
     return Layout(
         title=title,

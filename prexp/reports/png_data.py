@@ -6,40 +6,34 @@ fields are stored by name, so a new field needs a default, and an old one keeps 
 """
 
 import json
-import struct
 import zlib
 from dataclasses import fields
 
 import numpy as np
 
 from prexp.reports.displays import Chart, Counts, Ranks, Regions, Series
+from prexp.reports.png import chunks_of, joined
 
 Redrawable = Chart | Counts | Ranks
 
 _NAME = b"prXp"
-_START = 33  # the length of a PNG's signature and header
 _KINDS = {kind.__name__: kind for kind in (Chart, Counts, Ranks, Regions, Series)}
 
 
 def with_data(png: bytes, display: Redrawable) -> bytes:
     """The same picture, with the display in it."""
-    content = zlib.compress(_encoded(display), level=1)
-    checksum = zlib.crc32(_NAME + content)
-    chunk = struct.pack(">I", len(content)) + _NAME + content + struct.pack(">I", checksum)
-    return png[:_START] + chunk + png[_START:]
+    header, *others = chunks_of(png)
+    return joined([header, (_NAME, zlib.compress(_encoded(display), level=1)), *others])
 
 
 def without_data(png: bytes) -> bytes:
     """The picture alone."""
-    content = _chunk_content(png)
-    if content is None:
-        return png
-    return png[:_START] + png[_START + len(content) + 12 :]
+    return joined(chunk for chunk in chunks_of(png) if chunk[0] != _NAME)
 
 
 def display_in(png: bytes) -> Redrawable | None:
     """None for a picture that has no data, or data of a kind that only a later prexp knows."""
-    content = _chunk_content(png)
+    content = dict(chunks_of(png)).get(_NAME)
     if content is None:
         return None
     line, _, arrays = zlib.decompress(content).partition(b"\n")
@@ -56,13 +50,6 @@ def display_in(png: bytes) -> Redrawable | None:
         return json.loads(line, object_hook=rebuilt)
     except (KeyError, TypeError):
         return None
-
-
-def _chunk_content(png: bytes) -> bytes | None:
-    if png[_START + 4 : _START + 8] != _NAME:
-        return None
-    (length,) = struct.unpack_from(">I", png, _START)
-    return png[_START + 8 : _START + 8 + length]
 
 
 def _encoded(display: Redrawable) -> bytes:

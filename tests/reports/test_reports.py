@@ -35,7 +35,7 @@ def test_chinese_is_drawn_as_characters_and_not_as_boxes():
     assert not np.array_equal(pixels(curve("是")), pixels(curve("否")))
     one, other = (pixels(Counts("", "", "", (name,), ("a",), np.array([[1]]))) for name in "是否")
     assert not np.array_equal(one, other)
-    assert len(fonts.outline("是", False)) != len(fonts.outline("否", False))
+    assert len(fonts.outline("是")) != len(fonts.outline("否"))
 
 
 def test_a_thinned_curve_stays_within_a_pixel_of_the_whole():

@@ -7,6 +7,7 @@ from prexp.fitting.task import Task
 from prexp.metrics.assessment import ClassAssessment
 from prexp.metrics.metric import CLASSIFICATION
 from prexp.reports.displays import Gallery
+from prexp.reports.fonts import shortened_apart
 from prexp.reports.plots import Displays, Plot
 
 _MISTAKES = 24
@@ -21,7 +22,7 @@ def _mistakes(task: Task, assessment: ClassAssessment) -> Displays:
     worst = wrong[np.sort(np.unique(rows[wrong], return_index=True)[1])][:_MISTAKES]
     if not len(worst):
         return {}
-    names, shown = dataset.classes, rows[worst]
+    names, shown = shortened_apart(dataset.classes, 11), rows[worst]
     captions = [
         f"row {row}: {names[truth]}\ntaken for {names[decision]}"
         for row, truth, decision in zip(

@@ -12,13 +12,15 @@ from prexp.metrics.assessment import (
 from prexp.metrics.curves import Points, RankedScores, Thresholds, reliability
 from prexp.metrics.measure import defined_mean
 from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
+from prexp.reports.corners import with_corner_views
 from prexp.reports.displays import Chart, Series
+from prexp.reports.fonts import shortened_apart
 from prexp.reports.plots import Displays, Plot
 
 _MOST_NAMED = 10
 _WEAKEST_NAMED = 4
 _DIAGONAL = np.array([0.0, 1.0])
-_GRID = np.linspace(0, 1, 401)
+_GRID = np.sin(np.linspace(0, np.pi / 2, 401)) ** 2  # closer near the corners
 
 
 def _curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | None) -> Displays:
@@ -26,13 +28,16 @@ def _curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | No
     shown = [place for place, one in enumerate(ranked.pooled) if one.defined and positive in (None, place)]
     if not shown:
         return {}
+    names = shortened_apart(names, 30)
     areas = defined_mean(np.moveaxis(ranked.areas, 0, -1))
 
     def series(points: Callable[[Thresholds], Points], area: np.ndarray, word: str) -> list[Series]:
         curves = {place: points(ranked.pooled[place]) for place in shown}
         named = shown if len(shown) <= _MOST_NAMED else sorted(shown, key=area.__getitem__)[:_WEAKEST_NAMED]
-        drawn = [Series(f"{names[i]} ({word} {area[i]:.3f})", *curves[i]).thinned() for i in named]
-        others = [Series("", *curves[i], "faint").thinned(200) for i in shown if i not in named]
+        drawn = [
+            Series(f"{names[i]} ({word} {area[i]:.3f})", *curves[i]).thinned(corners=True) for i in named
+        ]
+        others = [Series("", *curves[i], "faint").thinned(200, corners=True) for i in shown if i not in named]
         if others:
             others[0] = Series(f"the {len(others)} stronger ones", others[0].x, others[0].y, "faint")
         if len(shown) == 1:
@@ -50,10 +55,11 @@ def _curve_charts(ranked: RankedScores, names: Sequence[str], positive: int | No
         pr.append(
             Series("chance", _DIAGONAL, np.full(2, only.hits[-1] / (only.hits[-1] + only.negatives)), "guide")
         )
-    return {
+    charts = {
         "roc.png": Chart(f"ROC{scope}", "False-positive rate", "True-positive rate", roc, unit=True),
         "pr.png": Chart(f"Precision and recall{scope}", "Recall", "Precision", pr, unit=True),
     }
+    return {**with_corner_views(charts)}
 
 
 def _reliability_chart(
