@@ -22,7 +22,9 @@ defaults:
 seed: 0 # of the splits, and of whatever is fitted on them
 row_order: content # in which learners get their rows; file: as the file has them
 resume: false # skip the jobs that are already finished
+cache: true # keep scores and costly features in outputs/cache, and reuse them
 workers: null # processes; null: one for each core that this process may use
 timeout: null # seconds after which a fit is given up; null: never
 memory_limit: 8 # GiB; a job that will plainly need more is refused
 disk_limit: 32 # GiB, for all that a sweep writes
+cache_limit: 2 # GiB; past it, what was used longest ago is removed from the cache

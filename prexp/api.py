@@ -81,6 +81,7 @@ def _invoke(
         with _turn, _caller_undisturbed():
             invocation = _invocation(overrides, data, parts, multirun)
             invocation.run()
+            invocation.wait_for_mlflow()
     except UsageError as error:
         raise UsageError(redacted(str(error))) from None
     if invocation.tracking_problem:

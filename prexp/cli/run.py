@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from prexp.cli.main import check_interrupted
 from prexp.cli.parser import nearby
-from prexp.core.errors import UsageError, counted
+from prexp.core.errors import UsageError, counted, listing
 from prexp.tracking.mirror import Mirror
 
 if TYPE_CHECKING:
@@ -98,7 +98,9 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
             )
         raise
     terminal.show_verdict(invocation.verdict, tracebacks=tracebacks_of(invocation.jobs))
-    terminal.say(["", *_directions(invocation)])
+    terminal.say(["", *_where_results_are(invocation)])
+    invocation.wait_for_mlflow()
+    terminal.say(_next_steps(invocation))
     if invocation.tracking_problem:
         print(invocation.tracking_problem, file=sys.stderr)
     return int(any(job.record.status != "FINISHED" for job in invocation.jobs))
@@ -108,16 +110,25 @@ def _refuse(message: str) -> NoReturn:
     raise UsageError(f"{message}. See prexp --help.")
 
 
-def _directions(invocation: "Invocation") -> list[str]:
-    from prexp.tracking.address import runs_page
-
+def _where_results_are(invocation: "Invocation") -> list[str]:
     assert invocation.folder is not None
     folder = nearby(invocation.folder)
+    lines = []
+    if invocation.resumed:
+        lines.append(f"Resumed: {counted(len(invocation.resumed), 'job')} finished earlier, and skipped.")
+    records = [job.record for job in invocation.jobs if job.record.id not in invocation.resumed]
+    for reuse, amount in (("cached", "all"), ("partly cached", "some")):
+        if names := [record.name for record in records if record.reuse == reuse]:
+            jobs = f" of {counted(len(names), 'job')} ({listing(names, 3)})" if len(records) > 1 else ""
+            lines.append(f"Reused:  {amount} scores{jobs}, from outputs/cache. cache=false fits them again.")
+    return [*lines, f"Results: {folder}/results.csv", f"Report:  {folder}/report.html"]
+
+
+def _next_steps(invocation: "Invocation") -> list[str]:
+    from prexp.tracking.address import runs_page
+
     address, verdict = invocation.address, invocation.verdict
     lines = []
-    if invocation.reused:
-        lines.append(f"Resumed: {counted(invocation.reused, 'job')} finished earlier, and skipped.")
-    lines += [f"Results: {folder}/results.csv", f"Report:  {folder}/report.html"]
     if len(verdict.rankings) == 1:
         best = verdict.rankings[0].standings[0].record
         run_id = invocation.run_ids.get(best.id, best.id)[:8]

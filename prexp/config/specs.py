@@ -35,6 +35,7 @@ class Spec:
     grid: list[tuple[Config, schema.JobConfig]] = field(default_factory=list)
     # For `Builder`: the Python objects that no config can make, by the digests that stand for them.
     given: Mapping[str, object] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)  # of the environment, which Hydra sets for it
 
     @classmethod
     def of(
@@ -107,8 +108,8 @@ class Study:
         """Each job, resolved and checked."""
         specs = []
         for job, hydra_job in self._jobs:
-            with job_environment(hydra_job.variables()):
-                specs.append(replace(Spec.of(*job), given=self.given))
+            with job_environment(variables := hydra_job.variables()):
+                specs.append(replace(Spec.of(*job), given=self.given, variables=variables))
         return specs
 
     def hydra_jobs(self) -> list[HydraJob]:

@@ -28,6 +28,12 @@ class DiskCache:
         self.folder, self.limit = folder, limit
         self._written = 0  # bytes, since this process last trimmed
 
+    def create(self) -> None:
+        """Makes the folder. Until then, nothing is written."""
+        if self.folder:
+            with suppress(OSError):
+                self.folder.mkdir(exist_ok=True)
+
     def read(self, key: str) -> Arrays | None:
         """None if there is no entry, or a damaged one."""
         if not self.folder:

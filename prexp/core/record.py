@@ -94,6 +94,10 @@ class JobRecord(Record):
     notes: list[str] = []
     alerts: list[str] = []
     warnings: dict[str, int] = {}
+    # Summed over its fits, inner ones too, as measured when they were made. None: not recorded.
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    reuse: Literal["", "shared", "cached", "partly cached"] = ""  # of those fits
 
     @property
     def has_plain_costs(self) -> bool:

@@ -1,37 +1,37 @@
 """The one loop over splits. Calibration and selection call it again on splits of a training part."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from prexp.core import schema
 from prexp.core.dataset import Inputs
 from prexp.core.errors import UsageError
-from prexp.core.prediction import HELD_OUT, Prediction, joined
+from prexp.core.prediction import HELD_OUT, Prediction, ScoreKind, joined
 from prexp.core.split import Split
 from prexp.fitting import leave_one_out
 from prexp.fitting.calibration import CALIBRATORS
-from prexp.fitting.model import Model, fit_learners
+from prexp.fitting.effort import EFFORT, effort_of
+from prexp.fitting.model import Correction, Fitter, Model
+from prexp.fitting.raw_predictions import NO_EXTRAS, Extras, raw_predictions
 from prexp.fitting.recipe import Recipe
-from prexp.fitting.selection import AnyRecipe, Selection
-from prexp.fitting.shuffling import Shuffles
-from prexp.fitting.subset import Subset
+from prexp.fitting.selection import AnyRecipe, Choice, Chooser, Selection
 from prexp.fitting.task import Task
 from prexp.metrics.assessment import members_of
 
 R = TypeVar("R", bound=AnyRecipe)
+T = TypeVar("T")
 
 
-class Extras(NamedTuple):
-    """What each model is asked about besides its test rows."""
+class _Settled(NamedTuple):
+    """What inner splits have settled about a recipe or a selection, in one training part."""
 
-    training_rows: bool = False
-    shuffles: Shuffles | None = None
-
-
-NO_EXTRAS = Extras()
+    candidate: Recipe
+    held_out: Prediction | None  # the inner models' prediction, for a calibrator or a threshold
+    choice: Choice | None
 
 
 def evaluate(
@@ -55,62 +55,70 @@ def evaluate(
     return {recipe.key: joined(own) for recipe, own in zip(recipes, zip(*parts, strict=True), strict=True)}
 
 
-def fit_models(task: Task, split: Split, recipes: Sequence[AnyRecipe]) -> list[Model]:
+def fit_model(task: Task, split: Split, recipe: AnyRecipe) -> Model:
     """Selects, fits and calibrates on the split's training part."""
     split = task.weighty(split)
-    facts = _select(task, split, [recipe for recipe in recipes if isinstance(recipe, Selection)])
-    chosen = [recipe.candidates[facts.get(recipe.key, {}).get("choice", 0)] for recipe in recipes]
-    models = fit_learners(task, split, chosen)
-    held_out = _held_out(task, split, _distinct(chosen))
-    calibrated: dict[str, Model] = {}
-    finished = []
-    for recipe, candidate, model in zip(recipes, chosen, models, strict=True):
-        inner = held_out.get(candidate.key)
-        if candidate.key not in calibrated:
-            calibrated[candidate.key] = _calibrated(task, model, candidate.calibration, inner)
-        model = calibrated[candidate.key]
-        if isinstance(recipe, Selection):
-            kind = "discriminant" if recipe.mixes_kinds else model.kind
-            # Choosing makes the family of rules larger than any one candidate's.
-            model = replace(model, kind=kind, facts=model.facts | facts[recipe.key] | {"vc_dimension": 0})
-        if candidate.threshold_folds:
-            model = _with_held_out(model, inner)
-        finished.append(model)
-    return finished
+    (settled,) = _settled(task, split, [recipe])
+    (model,) = Fitter(task, split).models([settled.candidate])
+    correction = _with_choice(_correction(task, settled, model.kind), recipe, settled.choice)
+    return replace(
+        model, kind=correction.kind, calibrator=correction.calibrator, facts=model.facts | correction.facts
+    )
 
 
 def _predict(
     task: Task, split: Split, recipes: Sequence[AnyRecipe], extras: Extras, probe: Inputs | None = None
 ) -> list[Prediction]:
-    models, test = fit_models(task, split, recipes), task.subset(split.test)
-    seen = task.subset(split.train) if extras.training_rows else None
-    grid = None if probe is None else Subset.of(probe)
-    shuffled: list[list[Prediction]] = [[] for _ in models]
-    for inputs in extras.shuffles.inputs(split.test) if extras.shuffles else ():
-        subset = Subset.of(inputs)
-        for model, own in zip(models, shuffled, strict=True):
-            own.append(replace(model.predict(subset), rows=split.test))
+    split = task.weighty(split)
+    settled = _settled(task, split, recipes)
+    raws = raw_predictions(task, split, _distinct([one.candidate.plain for one in settled]), extras, probe)
+    corrections: dict[str, Correction] = {}
+    predictions = []
+    for recipe, one in zip(recipes, settled, strict=True):
+        raw = raws[one.candidate.plain.key]
+        if one.candidate.key not in corrections:
+            corrections[one.candidate.key] = _correction(task, one, raw.kind)
+        correction = _with_choice(corrections[one.candidate.key], recipe, one.choice)
+        effort = {**effort_of(filter(None, [raw, one.held_out])), **(one.choice.effort if one.choice else {})}
+        predictions.append(correction._replace(facts=correction.facts | {EFFORT: effort}).of(raw))
+    return predictions
+
+
+def _settled(task: Task, split: Split, recipes: Sequence[AnyRecipe]) -> list[_Settled]:
+    choices = _select(task, split, [recipe for recipe in recipes if isinstance(recipe, Selection)])
+    chosen = [choices[one.key].recipe if isinstance(one, Selection) else one for one in recipes]
+    held_out = _held_out(task, split, _distinct(chosen))
     return [
-        replace(
-            model.predict(test),
-            training=model.predict(seen) if seen else None,
-            probe=model.predict(grid) if grid else None,
-            shuffled=tuple(own),
-        )
-        for model, own in zip(models, shuffled, strict=True)
+        _Settled(candidate, held_out.get(candidate.key), choices.get(recipe.key))
+        for recipe, candidate in zip(recipes, chosen, strict=True)
     ]
 
 
-def _select(task: Task, split: Split, selections: Sequence[Selection]) -> dict[str, dict[str, Any]]:
-    facts = {}
-    for alike in _grouped(selections, lambda one: (one.splitter.model_dump_json(), one.by_content)):
-        splits = task.inner_splits(split, alike[0].splitter, alike[0].by_content)
-        inner = evaluate(
-            task, splits, [candidate for selection in alike for candidate in selection.candidates]
-        )
-        for selection in alike:
-            facts[selection.key] = selection.choose(task, [inner[one.key] for one in selection.candidates])
-    return facts
+def _select(task: Task, split: Split, selections: Sequence[Selection]) -> dict[str, Choice]:
+    """The searches go in step, so that those of different jobs share their fits."""
+    choosers = [Chooser(selection, task, split) for selection in selections]
+    while waiting := [chooser for chooser in choosers if chooser.round]:
+        for alike in _grouped(waiting, lambda one: (one.splitter.model_dump_json(), one.by_content)):
+            splits = task.inner_splits(split, alike[0].splitter, alike[0].by_content)
+            inner = attempted(
+                partial(evaluate, task, splits), [recipe for chooser in alike for recipe in chooser.recipes]
+            )
+            for chooser in alike:
+                chooser.tell(inner)
+    return {chooser.selection.key: chooser.choice() for chooser in choosers}
+
+
+def attempted(
+    predict: Callable[[Sequence[R]], Mapping[str, Prediction]], recipes: Sequence[R]
+) -> Mapping[str, Prediction | Exception]:
+    """By each recipe's key. If they fail together, each is tried alone."""
+    recipes = _distinct(recipes)
+    try:
+        return predict(recipes)
+    except Exception as error:
+        if len(recipes) == 1:
+            return {recipes[0].key: error}
+    return {recipe.key: attempted(predict, [recipe])[recipe.key] for recipe in recipes}
 
 
 def _held_out(task: Task, split: Split, recipes: Sequence[Recipe]) -> dict[str, Prediction]:
@@ -147,37 +155,48 @@ def _inner_folds(task: Task, split: Split, recipe: Recipe) -> list[Split]:
     return splits
 
 
-def _calibrated(
-    task: Task, model: Model, config: schema.Calibration | None, inner: Prediction | None
-) -> Model:
+def _correction(task: Task, settled: _Settled, kind: ScoreKind) -> Correction:
+    """`kind` is that of the raw scores."""
+    candidate, inner = settled.candidate, settled.held_out
+    correction = _calibration(task, kind, candidate.calibration, inner)
+    if not candidate.threshold_folds:
+        return correction
+    if inner is None:
+        raise UsageError(
+            "A training part has too few rows or groups to be split again for the threshold of "
+            "decision=target. Bring more data, or use decision=bayes."
+        )
+    scores = correction.calibrator.posteriors(inner.scores) if correction.calibrator else inner.scores
+    held_out = replace(inner, scores=scores, kind=correction.kind, own_decisions=None)
+    return correction._replace(facts=correction.facts | {HELD_OUT: held_out})
+
+
+def _calibration(
+    task: Task, kind: ScoreKind, config: schema.Calibration | None, inner: Prediction | None
+) -> Correction:
     """calibration=auto does without where posteriors exist and the rows are too few."""
     if config is None:
-        return model
-    calibrator = CALIBRATORS[config.method](config, model.kind, task.dataset.targets.ndim == 1)
+        return Correction(kind, None, {})
+    calibrator = CALIBRATORS[config.method](config, kind, task.dataset.targets.ndim == 1)
     if inner:
         calibrator.fit(inner.scores, _members(task, inner.rows), task.weights_of(inner.rows))
-    elif config.method == "auto" and model.kind == "posterior":
-        return replace(model, facts=model.facts | {"calibration": "impossible"})
+    elif config.method == "auto" and kind == "posterior":
+        return Correction(kind, None, {"calibration": "impossible"})
     elif calibrator.needs_fit:
         raise UsageError(
             "A training part has too few rows or groups to be split again for calibration. "
             "Raise calibration.folds, or use calibration=softmax."
         )
     outcome = "fitted" if calibrator.changes_scores else "needless"
-    return replace(
-        model, kind="posterior", calibrator=calibrator, facts=model.facts | {"calibration": outcome}
-    )
+    return Correction("posterior", calibrator, {"calibration": outcome})
 
 
-def _with_held_out(model: Model, inner: Prediction | None) -> Model:
-    if inner is None:
-        raise UsageError(
-            "A training part has too few rows or groups to be split again for the threshold of "
-            "decision=target. Bring more data, or use decision=bayes."
-        )
-    scores = model.calibrator.posteriors(inner.scores) if model.calibrator else inner.scores
-    held_out = replace(inner, scores=scores, kind=model.kind, own_decisions=None)
-    return replace(model, facts=model.facts | {HELD_OUT: held_out})
+def _with_choice(correction: Correction, recipe: AnyRecipe, choice: Choice | None) -> Correction:
+    if not isinstance(recipe, Selection) or choice is None:
+        return correction
+    kind = "discriminant" if recipe.mixes_kinds else correction.kind
+    # Choosing makes the family of rules larger than any one candidate's.
+    return Correction(kind, correction.calibrator, correction.facts | choice.facts | {"vc_dimension": 0})
 
 
 def _members(task: Task, rows: np.ndarray) -> np.ndarray:
@@ -188,8 +207,8 @@ def _distinct(recipes: Sequence[R]) -> list[R]:
     return list({recipe.key: recipe for recipe in recipes}.values())
 
 
-def _grouped(recipes: Sequence[R], key: Callable[[R], Hashable]) -> list[list[R]]:
-    groups: dict[Hashable, list[R]] = {}
-    for recipe in recipes:
-        groups.setdefault(key(recipe), []).append(recipe)
+def _grouped(members: Sequence[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
     return list(groups.values())

@@ -1,6 +1,7 @@
 """Leave-one-out k-NN from one search, where leaving a row out changes nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from prexp.core.matrices import is_sparse
 from prexp.core.prediction import Prediction
 from prexp.core.split import Split
-from prexp.fitting.model import fit_learners
+from prexp.fitting.model import Model
+from prexp.fitting.raw_predictions import fit_and_ask
 from prexp.fitting.recipe import Recipe
+from prexp.fitting.remembering import remembered
 from prexp.fitting.selection import AnyRecipe
 from prexp.fitting.task import Task
 from prexp.learners.neighbours import KNN, KNNRegressor
@@ -37,16 +40,22 @@ def _fits_nothing(task: Task, recipe: AnyRecipe) -> bool:
 
 def from_one_search(task: Task, splits: Sequence[Split], recipes: Sequence[Recipe]) -> list[Prediction]:
     pool, rows = splits[0].pool, np.concatenate([split.test for split in splits])
+    whole = Split(splits[0].seed, rows, pool)
+    predict = partial(fit_and_ask, task, whole, partial(_left_out, task, whole))
+    # Its own seed sets it apart from a split that really tests on its training rows.
+    found = remembered(task, replace(whole, seed=-1), recipes, (), predict)
+    return [found[recipe.key] for recipe in recipes]
+
+
+def _left_out(task: Task, whole: Split, models: Sequence[Model]) -> list[Prediction]:
+    pool, rows, fit = whole.pool, whole.test, models[0].fit
     # Each baseline is a mean over the rows, so one row's part can be taken out of it.
     own = np.array([task.baseline(alone) for alone in rows[:, None]])
-    subset, predictions = task.subset(rows), []
-    for model in fit_learners(task, Split(splits[0].seed, rows, pool), recipes):
-        fit = model.fit
-        left_out = subset.once(
-            fit, partial(fit.estimator.left_out_scores, np.searchsorted(pool, rows), fit.variants)
-        )
-        baselines = ((model.baseline * len(pool) - own) / (len(pool) - 1)).round(14)
+    baselines = ((models[0].baseline * len(pool) - own) / (len(pool) - 1)).round(14)
+    left_out = fit.estimator.left_out_scores(np.searchsorted(pool, rows), fit.variants)
+    features, predictions = models[0].stage.features(task.subset(rows)), []
+    for model in models:
         scores = fit.shaped(left_out[model.variant])
-        facts = (fit.facts(model.stage.features(subset), scores),) * len(rows)
+        facts = (fit.facts(features, scores),) * len(rows)
         predictions.append(Prediction(rows, np.ones(len(rows), int), scores, model.kind, baselines, facts))
     return predictions

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ from prexp.fitting.preprocessing import Preprocessor, Stage
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.subset import Subset
 from prexp.fitting.task import Task
+from prexp.learners.adapters import adapter_of
 from prexp.learners.capabilities import Features, TrainingSet
 from prexp.learners.estimator import Variant
 
@@ -38,43 +40,71 @@ class Model:
 
     def predict(self, subset: Subset) -> Prediction:
         features = self.stage.features(subset)
-        each = subset.once(self.fit, lambda: seeded(self.seed, lambda: self.fit.scores_each(features)))
+        # Kept under the fit's list of variants, so that the subset does not keep the fit itself alive.
+        each = subset.once(
+            self.fit.variants, lambda: seeded(self.seed, lambda: self.fit.scores_each(features))
+        )
         scores, own_decisions = each[self.variant]
-        facts = self.facts | self.fit.facts(features, scores)
-        if self.calibrator:
-            scores = self.calibrator.posteriors(scores)
-            if self.calibrator.overrules_predict:
-                own_decisions = None
+        facts = self.fit.facts(features, scores)
         sizes, baselines = np.array([len(scores)]), self.baseline[None]
-        return Prediction(
+        raw = Prediction(
             subset.rows, sizes, scores, self.kind, baselines, (facts,), own_decisions=own_decisions
+        )
+        return Correction(self.kind, self.calibrator, self.facts).of(raw)
+
+
+class Correction(NamedTuple):
+    """What inner splits add to a fit."""
+
+    kind: ScoreKind
+    calibrator: Calibrator | None
+    facts: dict[str, Any]
+
+    def of(self, raw: Prediction) -> Prediction:
+        """`raw` is of one split."""
+        overrules = self.calibrator and self.calibrator.overrules_predict
+        return replace(
+            raw,
+            scores=self.calibrator.posteriors(raw.scores) if self.calibrator else raw.scores,
+            kind=self.kind,
+            facts=(raw.facts[0] | self.facts,),
+            own_decisions=None if overrules else raw.own_decisions,
+            training=raw.training and self.of(raw.training),
+            probe=raw.probe and self.of(raw.probe),
+            shuffled=tuple(map(self.of, raw.shuffled)),
         )
 
 
-def fit_learners(task: Task, split: Split, recipes: Sequence[Recipe]) -> list[Model]:
-    """The models of the recipes, before any calibration."""
-    preprocessors = {
-        reorders: Preprocessor(task, split, reorders) for reorders in {one.reorders for one in recipes}
-    }
-    baseline = task.baseline(split.train)
-    families: dict[str, list[Recipe]] = {}
+def families(recipes: Sequence[Recipe]) -> list[list[Recipe]]:
+    """Those that one fit serves."""
+    found: dict[str, list[Recipe]] = {}
     for recipe in recipes:
-        families.setdefault(recipe.fit_key, []).append(recipe)
-    models = {}
-    for family in families.values():
-        first = family[0]
+        found.setdefault(recipe.fit_key, []).append(recipe)
+    return list(found.values())
+
+
+class Fitter:
+    """For one training part, whose preprocessing its fits share."""
+
+    def __init__(self, task: Task, split: Split) -> None:
+        self._task, self._split = task, split
+        self._baseline = task.baseline(split.train)
+        self._preprocessor = cache(partial(Preprocessor, task, split))
+
+    def models(self, family: Sequence[Recipe]) -> list[Model]:
+        """One for each recipe, before any calibration."""
+        task, split, first = self._task, self._split, family[0]
         variants = list({recipe.learner.key: recipe.variant for recipe in family}.values())
-        stage, training = preprocessors[first.reorders].fit(first)
+        stage, training = self._preprocessor(first.reorders).fit(first)
         if first.supervision.method != "supervised" and len(split.unlabelled):
             unlabelled = task.subset(task.ordered(split.unlabelled, first.reorders))
             training = _with_unlabelled(training, stage.features(unlabelled))
         fit = _fitted(task, first, variants, training, split.seed)
         facts = _capacity(task, first, training)
-        for recipe in family:
-            models[recipe] = Model(
-                stage, fit, variants.index(recipe.variant), fit.kind, baseline, split.seed, facts=facts
-            )
-    return [models[recipe] for recipe in recipes]
+        return [
+            Model(stage, fit, variants.index(one.variant), fit.kind, self._baseline, split.seed, facts=facts)
+            for one in family
+        ]
 
 
 def _fitted(task: Task, recipe: Recipe, variants: list[Variant], training: TrainingSet, seed: int) -> Fit:
@@ -84,6 +114,8 @@ def _fitted(task: Task, recipe: Recipe, variants: list[Variant], training: Train
             from prexp.learners.semi_supervised import semi_supervised
 
             estimator = semi_supervised(recipe.supervision, estimator, training.features.shape[0])
+        else:
+            estimator = adapter_of(estimator).stand_in()
         fitted = task.fit_type(estimator, variants, task.dataset.classes)
         # A copy, since other jobs go on using the targets.
         fitted.fit(replace(training, targets=copy(training.targets)))

@@ -25,12 +25,14 @@ class Recipe:
     calibration: schema.Calibration | None = None
     outer: Splitter | None = None  # which says how to split again for calibration
     threshold_folds: int = 0  # for a rule that is fitted: the inner folds whose predictions it gets
+    # The digest of the code behind it. None: its scores are not cached, as that code may change unseen.
+    code: str | None = None
 
     @property
     def candidates(self) -> tuple["Recipe", ...]:
         return (self,)
 
-    @property
+    @cached_property
     def plain(self) -> "Recipe":
         """The same without all that needs inner folds."""
         return replace(self, calibration=None, threshold_folds=0)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from prexp.core import limits
 from prexp.core.dataset import Dataset, Inputs
+from prexp.core.digests import digest
 from prexp.core.errors import UsageError
 from prexp.core.split import Split
 from prexp.fitting.task import Task
@@ -38,6 +40,10 @@ class Shuffles:
             donors.append(np.arange(len(dataset)))
             donors[-1][tested] = random.permutation(tested)
         return cls(dataset, columns, tuple(donors))
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.columns, self.donors)
 
     def __len__(self) -> int:
         return len(self.columns) * len(self.donors)

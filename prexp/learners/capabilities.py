@@ -167,6 +167,10 @@ class Adapter:
         """The argument of its `fit` for the rows' weights, if it has one."""
         return "sample_weight" if has_fit_parameter(self.estimator, "sample_weight") else None
 
+    def stand_in(self) -> BaseEstimator:
+        """What is fitted in its place, to give its results for several variants from common work."""
+        return self.estimator
+
     def fit(self, training: TrainingSet, variants: Sequence[Variant]) -> None:
         """So that the one fit serves all the variants."""
         keywords = {}

@@ -11,6 +11,8 @@ from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
+from prexp.core.warning_counts import counted_warnings
+
 # For the libraries that are not loaded yet, and for the programs that a learner starts.
 ONE_THREAD = {
     "OMP_NUM_THREADS": "1",
@@ -51,18 +53,13 @@ def contained(threads: int = 1) -> Iterator[Counter[str]]:
     """
     from joblib import parallel_config
 
-    warned: Counter[str] = Counter()
-
-    def count(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
-        warned[f"{category.__name__}: {' '.join(str(message).split())[:200]}"] += 1
-
     quiet_before = logging.root.manager.disable
     with (
         warnings.catch_warnings(action="always"),
+        counted_warnings() as warned,
         _one_thread(),
         parallel_config("threading", n_jobs=threads),
     ):
-        warnings.showwarning = count
         logging.disable(logging.WARNING)
         try:
             yield warned

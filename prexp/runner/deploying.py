@@ -20,8 +20,8 @@ from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
 from prexp.core.split import Split
 from prexp.fitting.cases import Cases
-from prexp.fitting.evaluate import fit_models
-from prexp.fitting.selection import Selection
+from prexp.fitting.evaluate import fit_model
+from prexp.fitting.selection import Selection, chosen_setting
 from prexp.runner import reaching
 from prexp.runner.finishing import calibration_notes
 from prexp.runner.jobs import Job
@@ -81,10 +81,10 @@ def final_model(job: Job) -> FinalModel:
     """By the procedure that the job has validated, on all the rows that are not set apart as a test."""
     task, dataset, split = job.task, job.task.dataset, _final_split(job)
     with _reported("The final fit failed."):
-        (model,) = fit_models(task, split, job.recipes[:1])
+        model = fit_model(task, split, job.recipes[0])
     about = [_fitted_on(job, split)]
     if isinstance(selection := job.recipes[0], Selection):
-        chosen = setting_name(selection.settings[model.facts["choice"]])
+        chosen = setting_name(chosen_setting(model.facts))
         about.append(f"Selection chose {chosen}, by {selection.metric.name} on inner splits of those rows.")
     about += calibration_notes(job, [model.facts])
     if learnt := Cases(dataset, job.rule, job.by_group).learnt(model.facts):

@@ -14,9 +14,11 @@ from prexp.config.hydra_keys import uses_hydras_launcher
 from prexp.config.named_code import study_importable
 from prexp.config.specs import Spec, Study
 from prexp.core.errors import counted, listing
+from prexp.core.memo import Memo
 from prexp.core.record import SweepRecord
 from prexp.core.secrets import masked_argument
 from prexp.runner import summarising
+from prexp.runner.caching import cache_of
 from prexp.runner.dispatching import Dispatcher
 from prexp.runner.finishing import Outcome, failed
 from prexp.runner.output_dirs import OutputDirs
@@ -44,11 +46,12 @@ class Invocation:
     own_process: bool  # as opposed to a user's program
 
     done: dict[int, StoredJob] = field(default_factory=dict)
-    reused: int = 0
+    resumed: set[str] = field(default_factory=set)  # the records that an earlier invocation had finished
     run_ids: dict[str, str] = field(default_factory=dict)  # by record, for those that MLflow has
     experiment_ids: dict[str, str] = field(default_factory=dict)
     tracking_problem: str | None = None
     folder: Path | None = None
+    _record: SweepRecord | None = None  # once it has ended
 
     @property
     def jobs(self) -> list[StoredJob]:
@@ -65,15 +68,17 @@ class Invocation:
         callbacks = Callbacks(hydra_jobs, [spec.recorded for spec in self.specs])
         callbacks.configure_logging(self.own_process)
         output_dirs = OutputDirs(hydra_jobs, bool(callbacks))
-        variables = [job.variables() for job in hydra_jobs]
+        variables = [dict(spec.variables) for spec in self.specs]
+        cache = cache_of([spec.config for spec in self.specs], outputs)
         with job_environment(_common(variables)):
-            plan = Plan.of(self.specs, self.study.id)
+            plan = Plan.of(self.specs, self.study.id, Memo(disk=cache))
         resumed = [one for spec, one in zip(self.specs, plan.records, strict=True) if spec.config.resume]
         earlier = finished_before(resumed, outputs)
         to_run = [position for position in range(len(self.specs)) if position not in earlier]
         plan.check_disk(to_run)
 
         self.folder = outputs.claim(self.study.id, hydra_jobs[0].folder())
+        cache.create()
         self._archive = Archive(self.folder, Outbox(outputs, self.address.key) if self.address else None)
         self._dispatcher = Dispatcher(plan, self._archive, callbacks, output_dirs, variables)
         record = self._sweep_record(plan)
@@ -83,12 +88,14 @@ class Invocation:
             for position, outcome in earlier.items():
                 self._dispatcher.begin(position)
                 self._keep(outcome)
-            self.reused = len(earlier)
+            self.resumed = {outcome.record.id for outcome in earlier.values()}
             self._dispatch(to_run, progress)
         except KeyboardInterrupt:
             self._read_jobs()
             self._conclude(record, {})
+            self.wait_for_mlflow()
             raise
+        cache.trim()
         has_failures = any(job.record.status != "FINISHED" for job in self.jobs)
         record.status = "FAILED" if has_failures else "FINISHED"
         self._conclude(record, self._summary(record))
@@ -164,7 +171,11 @@ class Invocation:
         record.ended = now()
         is_sweep = self.study.multirun and bool(self.done)
         self._archive.keep_summary(record, files | summarising.results_file(self.jobs, {}), mirrored=is_sweep)
-        if not self.mirror or not (outbox := self._archive.outbox):
+        self._record = record
+
+    def wait_for_mlflow(self) -> None:
+        """To be called after `run`. The results may be shown in between."""
+        if not self.mirror or not (record := self._record) or not (outbox := self._archive.outbox):
             return
         reply = self.mirror.flush()
         self.experiment_ids = reply["experiments"]
@@ -173,7 +184,7 @@ class Invocation:
         }
         self._archive.keep_summary(record, summarising.results_file(self.jobs, self.run_ids))
         unsent = len(self.done) - len(self.run_ids)
-        if is_sweep and not outbox.run_id(record.id):
+        if self.study.multirun and self.done and not outbox.run_id(record.id):
             unsent += 1
         if unsent:
             given = self.specs[0].recorded["tracking"].get("uri")

@@ -1,7 +1,7 @@
 """From a config to a job that is ready to run. Jobs planned together share their data, splits and parts."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from prexp.core.errors import UsageError, counted
 from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.decisions import AnyRule, PerSplit
-from prexp.fitting.evaluate import Extras
+from prexp.fitting.raw_predictions import Extras
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.selection import AnyRecipe, Selection
 from prexp.fitting.shuffling import Shuffles
@@ -21,7 +21,7 @@ from prexp.fitting.task import Task
 from prexp.metrics import Metric
 from prexp.metrics.assessment import Assessment
 from prexp.metrics.choosing import MetricChoice
-from prexp.runner import checking, recipes, sizing
+from prexp.runner import caching, checking, recipes, sizing
 from prexp.runner.resampling import Resampling
 from prexp.runner.task_loading import TaskLoader
 from prexp.splitters import Splitter, splitter_of
@@ -74,11 +74,13 @@ class Planner:
         self._builder, self._tasks = builder, TaskLoader(builder, memo, configs)
         self._made: dict[Hashable, Any] = {}
 
-    def job(self, config: schema.JobConfig, grid: Grid = ()) -> Job:
+    def job(self, config: schema.JobConfig, grid: Grid = (), variables: Mapping[str, str] = {}) -> Job:
+        """`variables` are those that Hydra sets for it."""
         configs = [candidate for _, candidate in grid] or [config]
         splitter = self._splitter(config.splitter, "splitter")
         checking.check_test_file(config, splitter)
         drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
+        drafts = [replace(draft, code=self._code(draft, variables)) for draft in drafts]
         task = self._tasks.task(config, raw=_takes_the_table(drafts))
         checking.check_one_target(configs)
         by_group = config.metric.unit == "group"
@@ -153,6 +155,9 @@ class Planner:
             (resampling, "shuffles", by_content),
             lambda: Shuffles.of(task, resampling.splits, config.seed, by_content),
         )
+
+    def _code(self, draft: Recipe, variables: Mapping[str, str]) -> str | None:
+        return self._once(("code", draft.key, *variables.items()), lambda: caching.code_of(draft, variables))
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:

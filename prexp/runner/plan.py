@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -22,7 +23,8 @@ from prexp.core.prediction import Prediction
 from prexp.core.record import DataFacts, JobRecord
 from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
-from prexp.fitting.evaluate import evaluate
+from prexp.fitting.effort import effort_of
+from prexp.fitting.evaluate import attempted, evaluate
 from prexp.runner import sizing
 from prexp.runner.containment import contained
 from prexp.runner.finishing import Outcome, failed, finished
@@ -51,12 +53,15 @@ class Plan:
         planner = Planner(Builder(given), memo or Memo(), [spec.config for spec in specs])
         git = provenance.git_state()
         with warnings.catch_warnings(action="ignore"):
-            jobs = [planner.job(spec.config, spec.grid) for spec in specs]
+            jobs = [planner.job(spec.config, spec.grid, spec.variables) for spec in specs]
         facts = {task: _data_facts(task.dataset) for task in {job.task for job in jobs}}
         records = [
             _record(spec, job, sweep, position, facts[job.task], git)
             for position, (spec, job) in enumerate(zip(specs, jobs, strict=True))
         ]
+        users = Counter(fit for job in jobs for fit in _fits_of(job))
+        for job, record in zip(jobs, records, strict=True):
+            record.reuse = "shared" if any(users[fit] > 1 for fit in _fits_of(job)) else ""
         return cls(jobs, records)
 
     def check_disk(self, positions: Sequence[int]) -> None:
@@ -74,27 +79,23 @@ class Plan:
     def predict(self, positions: Sequence[int], splits: slice, threads: int) -> Predicted:
         """For jobs with one resampling. If they fail together, each recipe is tried alone."""
         first, started = self.jobs[positions[0]], now()
-        recipes = {recipe.key: recipe for position in positions for recipe in self.jobs[position].recipes}
+        recipes = [recipe for position in positions for recipe in self.jobs[position].recipes]
         probe = None if splits.start else first.task.probe
-
-        def attempt(keys: Sequence[str]) -> dict[str, Prediction | Failure | str]:
-            chosen = [recipes[key] for key in keys]
-            try:
-                return {**evaluate(first.task, first.resampling.splits[splits], chosen, first.extras, probe)}
-            except Exception as error:
-                if len(keys) == 1:
-                    return {keys[0]: Failure.of(error)}
-            return {key: attempt([key])[key] for key in keys}
-
+        predict = partial(
+            evaluate, first.task, first.resampling.splits[splits], extras=first.extras, probe=probe
+        )
         with contained(threads) as warned:
-            return Predicted(attempt(list(recipes)), warned, started)
+            results = attempted(predict, recipes).items()
+        by_recipe = {key: Failure.of(one) if isinstance(one, Exception) else one for key, one in results}
+        return Predicted(by_recipe, warned, started)
 
     def finish(self, positions: Sequence[int], predicted: Predicted) -> list[Outcome]:
         outcomes = []
         for position in positions:
             with contained() as warned:
                 outcome = self._outcome(position, predicted)
-            outcome.record.warnings = dict((predicted.warnings + warned).most_common(5))
+            warned += predicted.warnings + Counter(outcome.record.warnings)
+            outcome.record.warnings = dict(warned.most_common(5))
             outcome.record.ended = now()
             # Jobs that share work start together, and MLflow's table would list them in any order.
             outcome.record.started = min(predicted.started + position, outcome.record.ended)
@@ -109,9 +110,24 @@ class Plan:
                 return failed(record, prediction)
             predictions.append(prediction)
         try:
-            return finished(job, record, predictions)
+            return finished(job, _with_effort(record, predictions), predictions)
         except Exception as error:
             return failed(record, Failure.of(error))
+
+
+def _fits_of(job: Job) -> set[tuple[object, str]]:
+    return {(job.resampling, one.fit_key) for recipe in job.recipes for one in recipe.candidates}
+
+
+def _with_effort(record: JobRecord, predictions: Sequence[Prediction]) -> JobRecord:
+    works = effort_of(predictions).values()
+    record = record.model_copy()
+    record.fit_seconds = round(sum(work.fit_seconds for work in works), 4)
+    record.predict_seconds = round(sum(work.predict_seconds for work in works), 4)
+    record.warnings = dict(sum((Counter(work.warnings) for work in works if work.warnings), Counter[str]()))
+    if any(work.cached for work in works):
+        record.reuse = "cached" if all(work.cached for work in works) else "partly cached"
+    return record
 
 
 def now() -> int:

@@ -9,13 +9,15 @@ from prexp.config.building import is_trusted, targets_in
 from prexp.config.overrides import parse
 from prexp.config.specs import Spec
 from prexp.core.errors import UsageError, listing
+from prexp.core.memo import Memo
+from prexp.runner.caching import cache_of
 from prexp.runner.plan import Plan
 from prexp.runner.stores import mended_store
 from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking.lookup import find_jobs
 
 _PATHS = ("path", "test_path")
-_OPEN_KEYS = ("dataset.path", "dataset.test_path", "workers", "timeout", "memory_limit")
+_OPEN_KEYS = ("dataset.path", "dataset.test_path", "workers", "timeout", "memory_limit", "cache")
 
 
 def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
@@ -81,7 +83,7 @@ def planned(name: str, overrides: Sequence[str], trust: bool) -> tuple[StoredJob
         examples = listing((f"{one.record.id[:8]} ({one.record.name})" for one in (job, *others)), 5)
         raise UsageError(f"'{name}' is a sweep of {len(others) + 1} jobs. Name one of them: {examples}.")
     spec = recalled(job, overrides, trust)
-    plan = Plan.of([spec], job.record.sweep)
+    plan = Plan.of([spec], job.record.sweep, Memo(disk=cache_of([spec.config], Outputs.here())))
     if plan.records[0].data.digest != job.record.data.digest:
         raise UsageError(
             "The data has changed since this run, so its figures would not describe the model. "

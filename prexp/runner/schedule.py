@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from prexp.fitting import leave_one_out
-from prexp.fitting.evaluate import NO_EXTRAS
+from prexp.fitting.raw_predictions import NO_EXTRAS
 from prexp.runner.jobs import Job
 from prexp.runner.plan import Predicted
 from prexp.runner.sizing import scores_bytes

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
+from prexp.core.schema.search_keys import Range, Space
 from prexp.core.schema.section import (
     Count,
     Estimator,
@@ -197,7 +198,9 @@ class Tracking(Section):
 
 
 # They say how a job is run, and decide none of its results.
-RUNNING_KEYS = frozenset({"tracking", "resume", "workers", "timeout", "memory_limit", "disk_limit"})
+RUNNING_KEYS = frozenset(
+    {"tracking", "resume", "workers", "timeout", "memory_limit", "disk_limit", "cache", "cache_limit"}
+)
 LEARNER_GROUPS = ("clusterer", "regressor", "classifier")
 
 
@@ -218,10 +221,12 @@ class JobConfig(Section):
     seed: Seed = 0
     row_order: Literal["content", "file"] = "content"
     resume: bool = False
+    cache: bool = True
     workers: Count | None = None
     timeout: Annotated[float, Field(gt=0)] | None = None
     memory_limit: Annotated[float, Field(gt=0)] = 8
     disk_limit: Annotated[float, Field(gt=0)] = 32
+    cache_limit: Annotated[Finite, Field(gt=0)] = 2
 
     @model_validator(mode="after")
     def _one_learner(self) -> Self:
