@@ -13,6 +13,8 @@ REJECT = -1
 HELD_OUT = "held_out"
 # Among a prediction's own decisions: the estimator of that split left the decision to its scores.
 BY_SCORES = -2
+# The arrays with an entry for each row that a prediction may lack, and the entry that means the same.
+_PER_ROW = {"own_decisions": BY_SCORES, "refused": False, "bought": 1, "rows_pooled": 1}
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Prediction:
     own_decisions: np.ndarray | None = None
     # Each row's values of the columns that costs name. They are added when it is to be decided.
     amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # Where the learner can refuse a row, as a grammar does: whether it did. Every rule rejects those.
+    refused: np.ndarray | None = None
+    # Where the learner chooses its columns: for each row and input, the turn in which it was bought, or 0.
+    bought: np.ndarray | None = None
+    rows_pooled: np.ndarray | None = None  # where a row stands for a group: how many rows that has
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -71,21 +78,42 @@ class Prediction:
             self.kind,
             self.baselines[kept],
             tuple(self.facts[split] for split in kept),
-            own_decisions=None if self.own_decisions is None else self.own_decisions[chosen],
             amounts={name: values[chosen] for name, values in self.amounts.items()},
+            **self._per_row(chosen),
         )
 
+    def _per_row(self, chosen: np.ndarray) -> dict[str, Any]:
+        return {name: values[chosen] for name in _PER_ROW if (values := getattr(self, name)) is not None}
+
     def pooled(self, groups: np.ndarray) -> "Prediction":
-        """A row for each group of each split, with the mean scores. A group's first row stands for it."""
+        """A row for each group of each split, with the mean scores. A group's first row stands for it.
+
+        A row that was refused has no say, and a group is refused if all its rows were.
+        """
         keys = self.splits * (int(groups.max(initial=0)) + 1) + groups
         _, firsts, places, counts = np.unique(
             keys, return_index=True, return_inverse=True, return_counts=True
         )
-        sums = np.column_stack([np.bincount(places, column) for column in self.scores.T])
+        refused, has_say = None, np.ones(len(places), bool)
+        if self.refused is not None:
+            refused = np.bincount(places, self.refused) == counts
+            has_say = refused[places] | ~self.refused
+        sums = np.column_stack([np.bincount(places, column * has_say) for column in self.scores.T])
         sizes = np.bincount(self.splits[firsts], minlength=len(self.sizes))
         return replace(
-            self, rows=self.rows[firsts], sizes=sizes, scores=sums / counts[:, None], own_decisions=None
+            self,
+            rows=self.rows[firsts],
+            sizes=sizes,
+            scores=sums / np.bincount(places, has_say)[:, None],
+            own_decisions=None,
+            refused=refused,
+            rows_pooled=counts,
         )
+
+    def by_groups(self, groups: np.ndarray) -> "Prediction":
+        """Of one split: the same rows, each with what `pooled` gives for its group."""
+        pooled, places = self.pooled(groups), np.unique(groups, return_inverse=True)[1]
+        return replace(self, scores=pooled.scores[places], own_decisions=None, **pooled._per_row(places))
 
     def label(self, column: int) -> "Prediction":
         """One label of a multi-label prediction, as a prediction of the classes absent and present."""
@@ -123,20 +151,18 @@ def joined(parts: Sequence[Prediction]) -> Prediction:
         joined(training) if training else None,
         parts[0].probe,
         tuple(map(joined, zip(*(part.shuffled for part in parts), strict=True))),
-        _joined_decisions(parts),
+        **{name: _joined_rows(parts, name) for name in _PER_ROW},
     )
 
 
-def _joined_decisions(parts: Sequence[Prediction]) -> np.ndarray | None:
-    given = [part.own_decisions for part in parts if part.own_decisions is not None]
-    if not given:
+def _joined_rows(parts: Sequence[Prediction], name: str) -> Any:
+    each = [getattr(part, name) for part in parts]
+    some = next((values for values in each if values is not None), None)
+    if some is None:
         return None
-    columns = given[0].shape[1:]
     return np.concatenate(
         [
-            np.full((len(part.rows), *columns), BY_SCORES)
-            if part.own_decisions is None
-            else part.own_decisions
-            for part in parts
+            np.full((len(part.rows), *some.shape[1:]), _PER_ROW[name]) if values is None else values
+            for part, values in zip(parts, each, strict=True)
         ]
     )

@@ -11,6 +11,7 @@ from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import find_label
 from prexp.core.prediction import REJECT, Prediction
+from prexp.decisions.prices import Prices
 
 # Risks closer than this, relative to the terms that they sum, are equal: rounding noise must not break a tie.
 TIE = 1e-12
@@ -38,6 +39,7 @@ class Costs:
     reject: float | None = None
     balanced: bool = False  # weigh each row of the matrix by the inverse of that class's share
     columns: tuple[ColumnCost, ...] = ()
+    prices: Prices | None = None  # of the inputs
 
     @property
     def zero_one(self) -> bool:
@@ -47,8 +49,13 @@ class Costs:
 
     @property
     def are_plain(self) -> bool:
-        """Every error costs 1, and nothing is rejected."""
-        return self.zero_one and self.reject is None
+        """Every error costs 1, and nothing else has a price."""
+        return not self.sway_decisions and self.prices is None
+
+    @property
+    def sway_decisions(self) -> bool:
+        """Whether the least risk can be anything but the highest posterior."""
+        return not self.zero_one or self.reject is not None
 
     def misses(self, shares: np.ndarray) -> np.ndarray:
         """For each class, how much more its dearest mistake costs than getting it right."""
@@ -132,6 +139,8 @@ class Costs:
             parts.append("each weighted by the inverse of the true class's share")
         if self.reject is not None:
             parts.append(f"rejecting costs {self.reject:g}")
+        if self.prices:
+            parts.append(self.prices.in_words())
         return "; ".join(parts)
 
 
@@ -145,7 +154,9 @@ def label_order(labels: Sequence[str], classes: Sequence[str], key: str) -> list
     return order
 
 
-def make_costs(config: schema.Cost, classes: Sequence[str], amounts: Amounts) -> Costs:
+def make_costs(
+    config: schema.Cost, classes: Sequence[str], amounts: Amounts, prices: Prices | None = None
+) -> Costs:
     size = len(classes)
     matrix, columns = 1 - np.eye(size), []
     order = label_order(config.labels, classes, "cost.labels") if config.labels else None
@@ -172,4 +183,4 @@ def make_costs(config: schema.Cost, classes: Sequence[str], amounts: Amounts) ->
             f"cost.reject={config.reject:g} is less than any decision costs, so every row would be rejected. "
             "Give a cost between those of a right and a wrong decision, such as 0.2."
         )
-    return Costs(matrix, config.reject, config.method == "balanced", tuple(columns))
+    return Costs(matrix, config.reject, config.method == "balanced", tuple(columns), prices)

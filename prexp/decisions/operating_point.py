@@ -132,7 +132,12 @@ class TargetRule(Rule):
     def fit(self, held_out: HeldOut) -> dict[str, object]:
         scores, classes = self._ranked(held_out.prediction)
         weights = np.ones(len(scores)) if held_out.weights is None else held_out.weights
-        threshold = AIMS[self.metric].threshold(scores, held_out.truth == classes, weights, self.value)
+        refused = held_out.prediction.refused
+        # No threshold has a say in a row that is refused.
+        kept = slice(None) if refused is None or refused.all() else ~refused
+        threshold = AIMS[self.metric].threshold(
+            scores[kept], (held_out.truth == classes)[kept], weights[kept], self.value
+        )
         shown = expit(threshold.level) if held_out.prediction.kind == "posterior" else threshold.level
         return {
             "level": threshold.level,
@@ -174,7 +179,7 @@ class Flagging(TargetRule):
         classes = np.full(len(prediction.rows), self.positive)
         return self._evidence(prediction, classes), classes
 
-    def decide(self, prediction: Prediction) -> Decisions:
+    def _decide(self, prediction: Prediction) -> Decisions:
         scores, thresholds = self._ranked(prediction)[0], self._thresholds(prediction)
         decided = np.where(scores >= thresholds, self.positive, 1 - self.positive)
         distances = np.abs(scores - np.clip(thresholds, scores.min(), scores.max()))
@@ -192,7 +197,7 @@ class Abstaining(TargetRule):
         classes = prediction.scores.argmax(axis=1)
         return self._evidence(prediction, classes), classes
 
-    def decide(self, prediction: Prediction) -> Decisions:
+    def _decide(self, prediction: Prediction) -> Decisions:
         confidence, best = self._ranked(prediction)
         final = np.where(confidence >= self._thresholds(prediction), best, REJECT)
         return Decisions(prediction.scores, final, best, confidence)

@@ -10,6 +10,7 @@ from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.prediction import BY_SCORES, REJECT, Prediction
 from prexp.decisions.costs import NO_AMOUNTS, TIE, Amounts, Costs, label_order, make_costs
+from prexp.decisions.prices import Prices
 
 
 class Decisions(NamedTuple):
@@ -17,6 +18,15 @@ class Decisions(NamedTuple):
     final: np.ndarray  # class codes, or REJECT
     forced: np.ndarray  # what would be decided if rejecting were not allowed
     confidence: np.ndarray  # the rule rejects the rows where this is lowest
+
+    def rejecting(self, refused: np.ndarray | None) -> "Decisions":
+        """With the rows rejected that the learner has refused. They are the least confident of all."""
+        if refused is None:
+            return self
+        return self._replace(
+            final=np.where(refused, REJECT, self.final),
+            confidence=np.where(refused, self.confidence.min() - 1, self.confidence),
+        )
 
 
 class HeldOut(NamedTuple):
@@ -40,7 +50,7 @@ class Rule:
 
     @property
     def needs_posteriors(self) -> bool:
-        return self.priors is not None or (self.method == "bayes" and not self.costs.are_plain)
+        return self.priors is not None or (self.method == "bayes" and self.costs.sway_decisions)
 
     @property
     def can_reject(self) -> bool:
@@ -55,6 +65,9 @@ class Rule:
         return {}
 
     def decide(self, prediction: Prediction) -> Decisions:
+        return self._decide(prediction).rejecting(prediction.refused)
+
+    def _decide(self, prediction: Prediction) -> Decisions:
         """Where no cost, prior or other rule has a say, the estimator's own `predict` decides."""
         decisions, own = self._by_scores(prediction), prediction.own_decisions
         if own is None or self.method != "bayes" or self.needs_posteriors:
@@ -86,9 +99,13 @@ class Rule:
 
 
 def make_rule(
-    cost: schema.Cost, decision: schema.Decision, classes: Sequence[str], amounts: Amounts = NO_AMOUNTS
+    cost: schema.Cost,
+    decision: schema.Decision,
+    classes: Sequence[str],
+    amounts: Amounts = NO_AMOUNTS,
+    prices: Prices | None = None,
 ) -> Rule:
-    costs = make_costs(cost, classes, amounts)
+    costs = make_costs(cost, classes, amounts, prices)
     return Rule(decision.rule, costs, _priors(decision, cost, classes), decision.gap)
 
 

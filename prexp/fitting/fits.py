@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -22,6 +22,11 @@ _SILHOUETTE_ROWS = 5000
 class Scores(NamedTuple):
     values: np.ndarray
     own_decisions: np.ndarray | None = None
+
+    @property
+    def per_row(self) -> dict[str, Any]:
+        """All but the values, under the names that a Prediction has for them."""
+        return {name: one for name, one in self._asdict().items() if name != "values"}
 
 
 class Fit:

@@ -91,7 +91,7 @@ class DecisionAssessment(Assessment):
 
     @cached_property
     def can_reject(self) -> bool:
-        return self.rule.can_reject
+        return self.rule.can_reject or self.prediction.refused is not None
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -153,8 +153,14 @@ class DecisionAssessment(Assessment):
         return np.arange(len(self.truth))
 
     @cached_property
+    def spending(self) -> np.ndarray:
+        """What was paid for each row's columns."""
+        prices = self.rule.all_costs[0].prices
+        return prices.spending(self.prediction) if prices else np.zeros(len(self.truth))
+
+    @cached_property
     def charges(self) -> np.ndarray:
-        """What each row's decision costs."""
+        """What each row's decision costs, with what was bought for it."""
         raise NotImplementedError
 
     @cached_property
@@ -164,7 +170,10 @@ class DecisionAssessment(Assessment):
 
     @cached_property
     def constant_charges(self) -> np.ndarray:
-        """What each row would cost under the best decision that the training targets alone suggest."""
+        """What each row would cost under the best decision that the training targets alone suggest.
+
+        That decision buys no column.
+        """
         raise NotImplementedError
 
 
@@ -209,12 +218,13 @@ class ClassAssessment(DecisionAssessment):
         classes, worst = len(self.dataset.classes), self.charges
         for shift in range(1, min(classes, _MOST_MISTAKES_PRICED + 1)):
             mistakes = (self.truth + shift) % classes
-            worst = np.maximum(worst, self.costs.charges(self.truth, mistakes, self.prediction, self.weights))
+            charges = self.costs.charges(self.truth, mistakes, self.prediction, self.weights)
+            worst = np.maximum(worst, charges + self.spending)
         return worst
 
     @cached_property
     def charges(self) -> np.ndarray:
-        return self.costs.charges(self.truth, self.decisions.final, self.prediction, self.weights)
+        return self.costs.charges(self.truth, self.final, self.prediction, self.weights) + self.spending
 
     @cached_property
     def constant_charges(self) -> np.ndarray:
@@ -252,7 +262,7 @@ class LabelAssessment(DecisionAssessment):
         mistakes = [
             costs.charges(truth, 1 - truth, self.prediction, self.weights) for costs, truth in columns
         ]
-        return np.maximum(np.mean(mistakes, axis=0), self.charges)
+        return np.maximum(np.mean(mistakes, axis=0) + self.spending, self.charges)
 
     @cached_property
     def label_charges(self) -> np.ndarray:
@@ -263,7 +273,7 @@ class LabelAssessment(DecisionAssessment):
 
     @cached_property
     def charges(self) -> np.ndarray:
-        return self.label_charges.mean(axis=1)
+        return self.label_charges.mean(axis=1) + self.spending
 
     @cached_property
     def constant_charges(self) -> np.ndarray:

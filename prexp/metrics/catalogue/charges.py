@@ -64,8 +64,8 @@ def _least_possible(assessment: ClassAssessment) -> Measures:
     if costs.reject is not None:
         risks = np.minimum(risks, costs.reject)
     measures = {"bayes_error": Measure(float(1 - posteriors.max(axis=1).mean()))}
-    # Nothing is known of how costs that differ by row are distributed.
-    if not costs.columns:
+    # Nothing is known of how costs that differ by row are distributed, nor of the best way to buy columns.
+    if not costs.columns and not costs.prices:
         measures["bayes_risk"] = Measure(float(risks.mean()))
     return measures
 

@@ -1,0 +1,85 @@
+"""What the columns cost, and all that a learner must know to choose among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prexp.core.errors import listing
+from prexp.core.prediction import Prediction
+
+
+@dataclass(frozen=True)
+class Prices:
+    """A learner that does not choose among the inputs buys them all."""
+
+    # Of the columns that are not free. Dropped ones are here too, so that jobs which drop them are rivals.
+    by_name: Mapping[str, float]
+    inputs: tuple[str, ...]
+
+    @property
+    def of_inputs(self) -> np.ndarray:
+        return np.array([self.by_name.get(name, 0.0) for name in self.inputs])
+
+    def turns(self, prediction: Prediction) -> np.ndarray:
+        """For each row and input, the turn in which it was bought, or 0."""
+        if prediction.bought is None:
+            return np.broadcast_to(1, (len(prediction.rows), len(self.inputs)))
+        return prediction.bought
+
+    def spending(self, prediction: Prediction) -> np.ndarray:
+        """On each row, or on all the rows of each group that gets one decision."""
+        if prediction.bought is None:
+            spent = np.full(len(prediction.rows), self.of_inputs.sum())
+        else:
+            spent = np.where(prediction.bought > 0, self.of_inputs, 0).sum(axis=1)
+        return spent if prediction.rows_pooled is None else spent * prediction.rows_pooled
+
+    def purchases(self, bought: np.ndarray) -> list[str]:
+        """For each row, the names of its columns in the order in which they were bought."""
+        orders, places = np.unique(bought, axis=0, return_inverse=True)
+        texts = [
+            "; ".join(self.inputs[column] for column in np.argsort(turns, kind="stable") if turns[column])
+            for turns in orders
+        ]
+        return [texts[place] for place in places.ravel()]
+
+    def in_words(self) -> str:
+        if not self.by_name:
+            return "every column is free"
+        if len(prices := set(self.by_name.values())) == 1 and len(self.by_name) > 3:
+            priced = f"{len(self.by_name):,} columns cost {prices.pop():g} each"
+        else:
+            each = (f"{name} {price:g}" for name, price in self.by_name.items())
+            priced = f"the columns cost: {listing(each, 16)}"
+        free = [name for name in self.inputs if name not in self.by_name]
+        return f"{priced}; free: {listing(free, 6)}" if free else priced
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """A job's costs, for a learner that acts on them."""
+
+    prices: np.ndarray  # of each input
+    charges: np.ndarray  # a row for each true class, and a column for each decision
+    reject: float | None = None
+    balanced: bool = False
+    priors: np.ndarray | None = None  # None: those of the training part
+
+    def of_classes(self, present: Sequence[int]) -> "Stakes":
+        """For a training part that has only these."""
+        priors = None if self.priors is None else self.priors[present]
+        return replace(self, charges=self.charges[present], priors=priors)
+
+    def priors_given(self, shares: np.ndarray) -> np.ndarray:
+        """`shares` are those of the training rows."""
+        return shares if self.priors is None or not self.priors.any() else self.priors / self.priors.sum()
+
+    def table(self, priors: np.ndarray) -> np.ndarray:
+        """The charges, with a last column for rejecting if that has a price."""
+        charges = self.charges
+        if self.balanced:
+            charges = charges / (np.where(priors > 0, priors, np.inf) * np.count_nonzero(priors))[:, None]
+        if self.reject is None:
+            return charges
+        return np.column_stack([charges, np.full(len(charges), self.reject)])
