@@ -1,16 +1,21 @@
 """Images as histograms of oriented gradients."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
 
 import numpy as np
 
 from prexp.core import schema
 from prexp.core.dataset import Inputs
+from prexp.core.digests import digest
 from prexp.core.errors import UsageError, optional_library
+from prexp.features.descriptors import Item, images_of
 
 
-def check_hog(config: schema.Hog, inputs: Inputs) -> tuple[int, ...]:
-    """The shape of the images. Raises a UsageError if they cannot be described so."""
+def check_hog(config: schema.Hog, inputs: Inputs) -> None:
+    """Raises a UsageError if the inputs cannot be described so."""
     if inputs.image_shape is None:
         raise UsageError(
             "preprocess=hog takes images: dataset=digits, or a folder with a folder for each class."
@@ -22,19 +27,33 @@ def check_hog(config: schema.Hog, inputs: Inputs) -> tuple[int, ...]:
             "a side. Lower it."
         )
     optional_library("skimage.feature")
-    return inputs.image_shape
 
 
-def with_hog(config: schema.Hog, inputs: Inputs) -> Inputs:
-    """Each image is described by itself, so this may be done once for all splits."""
-    shape = check_hog(config, inputs)
-    from skimage.feature import hog
+@dataclass(frozen=True)
+class HogDescriptor:
+    """A `Descriptor` of images."""
 
-    cell = (shape[0] // config.cells, shape[1] // config.cells)
-    block = (min(2, config.cells), min(2, config.cells))
-    channels = -1 if len(shape) == 3 else None
-    described = [
-        hog(pixels.reshape(shape), config.orientations, cell, block, channel_axis=channels)
-        for pixels in inputs.numbers
-    ]
-    return replace(inputs, numbers=np.array(described), image_shape=None)
+    config: schema.Hog
+    name = "HOG features"
+
+    @cached_property
+    def key(self) -> str:
+        return digest("hog", self.config.model_dump(), version("scikit-image"), np.__version__)
+
+    def items(self, inputs: Inputs) -> Sequence[Item]:
+        check_hog(self.config, inputs)
+        return images_of(inputs)
+
+    def vectors(self, items: Sequence[Item]) -> list[np.ndarray]:
+        return [self._histograms(np.asarray(pixels)) for pixels in items]
+
+    def replaced(self, inputs: Inputs, vectors: np.ndarray) -> Inputs:
+        return replace(inputs, numbers=vectors, image_shape=None)
+
+    def _histograms(self, pixels: np.ndarray) -> np.ndarray:
+        from skimage.feature import hog
+
+        cells = self.config.cells
+        cell = (pixels.shape[0] // cells, pixels.shape[1] // cells)
+        channels = -1 if pixels.ndim == 3 else None
+        return hog(pixels, self.config.orientations, cell, (min(2, cells),) * 2, channel_axis=channels)

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.dataset import Inputs
 from prexp.core.digests import digest
@@ -16,9 +15,10 @@ from prexp.core.magnitudes import check_magnitudes
 from prexp.core.matrices import dense, is_sparse
 from prexp.core.randomness import seeded
 from prexp.core.split import Split
+from prexp.features.descriptors import Descriptor
 from prexp.features.encoder import Encoder
 from prexp.fitting.recipe import Recipe
-from prexp.fitting.subset import Subset
+from prexp.fitting.subset import Subset, descriptor_of
 from prexp.fitting.task import Task
 from prexp.learners.adapters import adapter_of
 from prexp.learners.capabilities import Features, TrainingSet
@@ -54,12 +54,12 @@ class Raw(Stage):
 
 @dataclass(eq=False)
 class Encoded(Stage):
-    hog: schema.Hog | None
+    descriptor: Descriptor | None
     encoder: Encoder
     keeps_gaps: bool  # for a step that imputes
 
     def apply(self, subset: Subset) -> Features:
-        return self.of_inputs(subset.inputs(self.hog))
+        return self.of_inputs(subset.inputs(self.descriptor))
 
     def of_inputs(self, inputs: Inputs) -> Features:
         features = self.encoder.transform(inputs)
@@ -121,8 +121,9 @@ class Preprocessor:
     def _encode(self, recipe: Recipe) -> tuple[Stage, TrainingSet]:
         if recipe.takes == "table":
             return self._as_it_is(Raw())
-        inputs = self._subset.inputs(recipe.encoding.hog)
-        stage = Encoded(recipe.encoding.hog, Encoder(recipe.encoding, inputs), recipe.keeps_gaps)
+        descriptor = descriptor_of(recipe.encoding)
+        inputs = self._subset.inputs(descriptor, self._memo.disk)
+        stage = Encoded(descriptor, Encoder(recipe.encoding, inputs), recipe.keeps_gaps)
         return stage, TrainingSet(stage.of_inputs(inputs), self._targets, self._groups, self._weights)
 
     def _fit_step(

@@ -12,11 +12,13 @@ from sklearn.pipeline import make_pipeline
 
 from prexp.core import schema
 from prexp.core.dataset import GAP, Graph, Inputs, object_array
+from prexp.core.disk_cache import DiskCache
 from prexp.core.errors import UsageError
 from prexp.core.matrices import dense
 from prexp.features import Fisher, KBest, Pca, Polynomial, encoder
+from prexp.features.descriptors import VectorStore
 from prexp.features.encoder import Encoder
-from prexp.features.gradients import with_hog
+from prexp.features.gradients import HogDescriptor
 from prexp.features.subtrees import SubtreeCounts
 from prexp.features.texts import TextWeights
 
@@ -156,14 +158,15 @@ def test_subtree_counts_give_the_weisfeiler_lehman_kernel(labels, random):
 def test_hog_finds_the_direction_of_a_ramp(shape):
     down, across = np.indices(shape)[:2].reshape(2, -1) * 1.0
     inputs = Inputs.of(2, np.array([across, down]), image_shape=shape)
-    histograms = with_hog(schema.Hog(orientations=4, cells=2), inputs).numbers.reshape(2, 4, 4)
+    store = VectorStore(HogDescriptor(schema.Hog(orientations=4, cells=2)))
+    histograms = store.described(inputs, DiskCache()).numbers.reshape(2, 4, 4)
     assert histograms.sum(axis=1) == pytest.approx(np.array([[2, 0, 0, 0], [0, 0, 2, 0]]), abs=1e-6)
 
 
 @pytest.mark.parametrize(("shape", "message"), [(None, "takes images"), ((2, 2), "2 pixels a side")])
 def test_hog_refuses_what_it_cannot_describe(shape, message):
     with pytest.raises(UsageError, match=message):
-        with_hog(schema.Hog(), Inputs.of(1, np.zeros((1, 4)), image_shape=shape))
+        HogDescriptor(schema.Hog()).items(Inputs.of(1, np.zeros((1, 4)), image_shape=shape))
 
 
 @pytest.mark.parametrize(
