@@ -4,3 +4,6 @@ k: 5
 distance: euclidean # as for classifier=knn
 weights: uniform # or distance
 ties: share # or first
+_space_:
+  k: {low: 1, high: 50, log: true}
+  weights: [uniform, distance]

@@ -1,2 +1,3 @@
 # Least squares; of many solutions, the shortest.
 _target_: sklearn.linear_model.LinearRegression
+_space_: {}

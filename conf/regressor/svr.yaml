@@ -5,3 +5,8 @@ C: 1.0
 gamma: scale # or a number; auto is 1 / columns
 degree: 3 # of the poly kernel
 epsilon: 0.1
+_space_:
+  C: {low: 0.1, high: 100.0, log: true}
+  gamma: {low: 0.0001, high: 1.0, log: true, when: {kernel: [rbf, poly, sigmoid]}}
+  degree: {low: 2, high: 4, when: {kernel: poly}}
+  epsilon: {low: 0.01, high: 0.5, log: true}

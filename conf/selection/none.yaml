@@ -1,2 +1,2 @@
-# Every key has the value that it is given.
+# Every key has the value that it is given. A sweep with interval() also takes selection.budget and selection.search.
 method: none

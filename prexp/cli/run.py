@@ -92,7 +92,7 @@ def _run(arguments: list[str], mirrors: list[Mirror]) -> int:
     except KeyboardInterrupt as interrupt:
         if invocation.done and invocation.folder:
             interrupt.add_note(
-                f"{len(invocation.done)} of {counted(len(specs), 'job')} are kept "
+                f"{len(invocation.done)} of {counted(len(invocation.specs), 'job')} are kept "
                 f"in {nearby(invocation.folder)}. "
                 "To go on, run the same command with resume=true."
             )

@@ -15,11 +15,12 @@ from omegaconf import DictConfig, OmegaConf
 
 import prexp
 from prexp.config import own_parts
-from prexp.config.hydra_internals import Hydra, Loader, get_args_parser, hydra_globals
-from prexp.config.keys import Config
+from prexp.config.hydra_internals import Hydra, Layer, Loader, get_args_parser, hydra_globals
+from prexp.config.keys import OWN_SPACE, Config
 from prexp.config.yaml_source import YamlSource
 from prexp.core import schema
 from prexp.core.errors import UsageError, suggestion
+from prexp.core.record import flattened
 from prexp.core.settings import shown
 
 __all__ = ["Choice", "Composed", "Composer", "get_args_parser", "packaged_conf", "quoted"]
@@ -52,9 +53,9 @@ class Composed:
     choices: dict[str, str]
     hydra: Config
     hydra_node: DictConfig  # the same, typed as Hydra's own code wants it
-    replaced_by: dict[
-        str, str
-    ]  # for each section whose option a file has replaced by a `_target_`: that file
+    # For each section whose option a file has replaced by a `_target_`: that file.
+    replaced_by: dict[str, str]
+    fixed: frozenset[str]  # the learners' keys that a file sets after the one that has their `_space_`
 
 
 class Composer:
@@ -132,7 +133,9 @@ class Composer:
             if option is not None and not group.startswith("hydra/")
         }
         replaced_by = own_parts.drop_replaced_options(config, choices, self._loader.layers)
-        return Composed(config, choices, hydra, whole.hydra, replaced_by)
+        return Composed(
+            config, choices, hydra, whole.hydra, replaced_by, _set_after_space(self._loader.layers)
+        )
 
     def _overrides(self, groups: Mapping[str, Choice]) -> list[str]:
         return [*(self._override(group, choice) for group, choice in groups.items()), *self.hydra_overrides]
@@ -178,3 +181,15 @@ class Composer:
             else:
                 message = f"The config cannot be composed: {str(error) or error.__cause__}"
             raise UsageError(message) from error
+
+
+def _set_after_space(layers: Sequence[Layer]) -> frozenset[str]:
+    found: set[str] = set()
+    for group in schema.LEARNER_GROUPS:
+        later: set[str] = set()
+        for layer in layers:
+            if isinstance(section := layer.config.get(group), dict):
+                own = set(flattened(section, f"{group}."))
+                later = set() if OWN_SPACE in section else later | own
+        found |= later
+    return frozenset(found)

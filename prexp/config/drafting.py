@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from prexp.config.building import Builder
 
 _TARGET = "._target_"
+_SEARCH_KEYS = ("selection.budget", "selection.search")
 _FUNCTIONS = ("dataset", "metric.")  # these parts are called, and `Builder` checks their arguments
 
 
@@ -54,14 +55,21 @@ class Drafter:
             follow_outer(draft.config, draft.choices)
         for setting in sorted(values, key=_turn):
             objection = self._apply(draft, setting, values)
-            if objection is None:
-                self._objections[setting.key] = None
+            if self.is_used(setting.key, objection):
                 used.append(setting)
-            else:
-                self._objections.setdefault(setting.key, objection)
         settle_inner(draft.config, [one.key for one in values])
         draft.applied = [one for one in settings if any(one is other for other in used)]
         return draft
+
+    def is_used(self, key: str, objection: str | None) -> bool:
+        """Notes why a job has no use for the key, if it has none."""
+        if objection is None or key not in self._objections:
+            self._objections[key] = objection
+        return objection is None
+
+    def objection(self, config: Config, key: str) -> str | None:
+        """Why the config cannot have the key, which may be any parameter of a part."""
+        return keys.objection(config, key, False, self._ask_part)
 
     def refuse_unused_keys(self) -> None:
         """To be called once every job is drafted."""
@@ -93,6 +101,9 @@ class Drafter:
         if isinstance(value, Part):
             keys.assign(draft.config, key, _added(draft.config, key, value))
             return None
+        is_plain = keys.value_at(draft.config, "selection.method") == "none"
+        if key in _SEARCH_KEYS and is_plain and not any(one.override.interval for one in others):
+            return "it is for a search. Add selection=tuned, or sweep an interval()."
         is_deletion = setting.override.prefix == "~"
         given = tuple(f"{one.key}." for one in others if isinstance(one.value, Part) and one.value.config)
         is_given = key.startswith(given)

@@ -1,12 +1,13 @@
 """The candidates of a nested selection."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
 from prexp.config import keys
 from prexp.config.drafting import Draft, Drafter
+from prexp.config.keys import Config
 from prexp.config.overrides import Override, Setting
 from prexp.config.sweeping import check_count
 from prexp.core import schema
@@ -18,37 +19,60 @@ SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "decision", "calibration")
 
 def expand_grid(job: Draft, settings: Sequence[Setting], drafter: Drafter) -> list[Candidate]:
     """Also takes out of the job the grid's keys that no candidate has, so that they leave no trace on it."""
-    if keys.value_at(job.config, "selection.method") != "nested":
-        return []
     grid = _checked_grid(job.config["selection"].get("grid"))
+    points = drafts_on(grid, job, settings, drafter)
+    searched = {key for setting, _ in points for key in setting}
+    job.config["selection"]["grid"] = {key: values for key, values in grid.items() if key in searched}
+    keep_used(
+        job,
+        settings,
+        [draft for _, draft in points],
+        [f"{keys.GRID}.{key}" for key in grid.keys() - searched],
+    )
+    if not searched:
+        drop_selection(job)
+        return []
+    return [Candidate(setting=setting, config=selectable(draft.config)) for setting, draft in points]
+
+
+def drafts_on(
+    grid: Mapping[str, list[Any]], job: Draft, settings: Sequence[Setting], drafter: Drafter
+) -> list[tuple[Config, Draft]]:
+    """The job at each point of the grid, with that point's values of the keys that it has."""
+    check_count(math.prod(map(len, grid.values())), "The selection has", "candidates")
     fixed = [one for one in settings if one.key not in grid or isinstance(one.value, dict)]
     overrides = [Override(key, "", tuple(values), True, key) for key, values in grid.items()]
-    candidates: dict[str, Candidate] = {}
-    used = {one.key for one in job.applied}
+    points: dict[str, tuple[Config, Draft]] = {}
     for values in product(*grid.values()):
         draft = drafter.draft([*fixed, *map(Setting, overrides, values)])
         if any(group in draft.config and group not in job.config for group in schema.LEARNER_GROUPS):
             raise UsageError(
-                "selection.grid must keep to the job's kind of learner. Choose that kind for the job too."
+                "A selection must keep to the job's kind of learner. Choose that kind for the job too."
             )
         setting = {one.key: one.value for one in draft.applied if one.override in overrides}
-        sections = {name: draft.config[name] for name in SELECTABLE if name in draft.config}
-        candidates.setdefault(repr(setting), Candidate(setting=setting, config=sections))
-        used |= {one.key for one in draft.applied}
+        points.setdefault(repr(setting), (setting, draft))
+    return list(points.values())
 
-    searched = {key for candidate in candidates.values() for key in candidate.setting}
-    used -= {f"{keys.GRID}.{key}" for key in grid if key not in searched}
-    job.config["selection"]["grid"] = {key: values for key, values in grid.items() if key in searched}
-    if not searched:  # there is nothing to choose between
-        job.config["selection"] = {"method": "none"}
-        job.choices = {
-            group: name for group, name in job.choices.items() if not group.startswith("selection")
-        }
-        job.choices["selection"] = "none"
-        used = {key for key in used if not key.startswith("selection")}
-        candidates.clear()
+
+def selectable(config: Config) -> Config:
+    """The sections that a candidate may change."""
+    return {name: config[name] for name in SELECTABLE if name in config}
+
+
+def keep_used(
+    job: Draft, settings: Sequence[Setting], drafts: Sequence[Draft], unused: Sequence[str]
+) -> None:
+    """A job has a use for a setting if one of its candidates has."""
+    used = {one.key for draft in (job, *drafts) for one in draft.applied}.difference(unused)
     job.applied = [one for one in settings if one.key in used]
-    return list(candidates.values())
+
+
+def drop_selection(job: Draft) -> None:
+    """For a job that has nothing to choose between."""
+    job.config["selection"] = {"method": "none"}
+    job.choices = {group: name for group, name in job.choices.items() if not group.startswith("selection")}
+    job.choices["selection"] = "none"
+    job.applied = [one for one in job.applied if not one.key.startswith("selection")]
 
 
 def _checked_grid(written: object) -> dict[str, list[Any]]:
@@ -65,5 +89,4 @@ def _checked_grid(written: object) -> dict[str, list[Any]]:
             raise UsageError(
                 f"selection.grid.{key} must be a list of values. Write it in brackets, as in [1,3,5]."
             )
-    check_count(math.prod(map(len, grid.values())), "selection.grid has", "candidates")
     return grid

@@ -8,7 +8,8 @@ from prexp.core.errors import suggestion
 from prexp.core.record import flattened
 
 Config = dict[str, Any]  # a config or a section of one, as YAML gives it
-GRID = "selection.grid"
+GRID, SPACE = "selection.grid", "selection.space"  # both are kept flat, with dotted keys
+OWN_SPACE = "_space_"  # in a learner's section
 _TAGS = ("source", "method")  # the keys that say which kind of section this is
 
 # Why a part, given as its config, has no parameter of this name; None if it has.
@@ -25,7 +26,7 @@ def objection(config: Config, key: str, adding: bool, ask_part: ParameterCheck |
         if owner in schema.LEARNER_GROUPS and node is None:
             example = "kmeans" if owner == "clusterer" else "knn"
             return f"this job has no {owner}. Choose one, as in {owner}={example}."
-        if owner == GRID:
+        if owner in (GRID, SPACE):
             return None
         present = _children(node)
         fields = section.model_fields if section else {}
@@ -37,6 +38,10 @@ def objection(config: Config, key: str, adding: bool, ask_part: ParameterCheck |
                 return None
             if ask_part and "_target_" in present:
                 return ask_part(present, name)
+            if owner == "selection" and name in ("budget", "search", "space"):
+                return "it is for a search. Add selection=tuned."
+            if owner == "selection" and name == "grid" and present.get("method") == "tuned":
+                return "it is for selection=nested. Give selection=tuned its values in selection.space."
             if owner == "selection" and present.get("method") == "none":
                 return "it is for nested selection. Add selection=nested."
             if owner == "dataset" and not is_open and name in schema.FileData.model_fields:
@@ -90,18 +95,21 @@ def value_at(config: Config, key: str) -> Any:
 
 
 def assign(config: Config, key: str, value: object, delete: bool = False) -> None:
-    """A mapping is merged into a mapping, as Hydra does. A grid is kept flat, with dotted keys."""
+    """A mapping is merged into a mapping, as Hydra does."""
     owner, place = _owner(config, key)
     present = value_at(config, key)
-    if delete:
+    if delete and key.startswith(f"{SPACE}."):
+        owner[place] = None  # which also takes it out of the learner's own space
+    elif delete:
         if str(place) in _children(owner):
             del owner[place]
     elif isinstance(value, dict) and isinstance(present, dict):
         merge(present, value)
     else:
         owner[place] = value
-    if key.startswith("selection") and isinstance(grid := value_at(config, GRID), dict):
-        config["selection"]["grid"] = flattened(grid)
+    for flat in (GRID, SPACE) if key.startswith("selection") else ():
+        if isinstance(node := value_at(config, flat), dict):
+            put(config, flat, flattened(node))
 
 
 def put(config: Config, key: str, value: object) -> None:
@@ -120,8 +128,9 @@ def merge(node: Config, other: Config) -> None:
 
 
 def _path(key: str) -> list[str]:
-    if key.startswith(f"{GRID}."):
-        return [*GRID.split("."), key.removeprefix(f"{GRID}.")]
+    for flat in (GRID, SPACE):
+        if key.startswith(f"{flat}."):
+            return [*flat.split("."), key.removeprefix(f"{flat}.")]
     return key.split(".")
 
 

@@ -8,10 +8,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.core.override_parser.types import Glob, IntervalSweep, QuotedString
 from hydra.errors import HydraException
 
 from prexp.config.hydra_internals import LOCK
+from prexp.config.keys import SPACE
 from prexp.core import limits, secrets
 from prexp.core.errors import UsageError
 
@@ -46,6 +47,7 @@ class Override:
     values: tuple[Any, ...]
     is_sweep: bool
     text: str  # as it was typed, but for its secrets
+    interval: dict[str, Any] | None = None  # the keys of a `Range`, whose two ends are then its values
 
 
 class Setting(NamedTuple):
@@ -75,10 +77,11 @@ def parse(text: str, multirun: bool, options_of: Callable[[str], list[str]]) -> 
     except (HydraException, ValueError) as error:
         cause = f": {str(error).splitlines()[0]}" if shown == text else "."
         raise UsageError(f"'{shown}' cannot be read. Check its brackets and quotes{cause}") from None
-    if parsed.is_interval_sweep():
-        raise UsageError(
-            f"{shown}: an interval is no list of values. Use range(start,stop,step), or list them."
-        )
+    if isinstance(sweep := parsed.value(), IntervalSweep):
+        interval = _as_range(sweep, shown)
+        if key.startswith(f"{SPACE}."):
+            return Override(key, prefix, (interval,), False, shown)
+        return Override(key, prefix, (sweep.start, sweep.end), True, shown, interval)
     found: list[Any]
     if isinstance(pattern := parsed.value(), Glob):
         found = pattern.filter(options_of(key))
@@ -95,6 +98,12 @@ def parse(text: str, multirun: bool, options_of: Callable[[str], list[str]]) -> 
             if secrets.is_secret_key(key) and "${" not in one:
                 secrets.remember(one)
     return Override(key, prefix, values, parsed.is_sweep_override(), shown)
+
+
+def _as_range(sweep: IntervalSweep, shown: str) -> dict[str, Any]:
+    if other := sweep.tags - {"log"}:
+        raise UsageError(f"{shown}: an interval knows no tag '{min(other)}'. The only one is log.")
+    return {"low": sweep.start, "high": sweep.end, "log": "log" in sweep.tags}
 
 
 class _Words:

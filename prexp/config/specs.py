@@ -1,19 +1,20 @@
 """From overrides to the config of every job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from prexp.config import hydra_keys, python_parts
+from prexp.config import hydra_keys, keys, python_parts
 from prexp.config.composer import Composed, Composer
 from prexp.config.drafting import Draft, Drafter
-from prexp.config.grids import SELECTABLE, expand_grid
+from prexp.config.grids import expand_grid, selectable
 from prexp.config.hydra_jobs import HydraJob, Occasion, job_environment
 from prexp.config.keys import Config
 from prexp.config.named_code import objects_in
 from prexp.config.overrides import Setting
 from prexp.config.resolving import resolved, without_secrets
+from prexp.config.spaces import Searched, expand_space, without_own_space
 from prexp.config.sweeping import Sweep
 from prexp.config.validating import checked
 from prexp.core import schema, secrets
@@ -21,6 +22,8 @@ from prexp.core.errors import UsageError
 from prexp.core.record import Candidate
 from prexp.core.settings import shown
 from prexp.store.outputs import new_sweep_id
+
+_CANDIDATES_OF = {"nested": expand_grid, "tuned": expand_space}
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Spec:
     varied: Config
     candidates: list[Candidate] = field(default_factory=list)
     grid: list[tuple[Config, schema.JobConfig]] = field(default_factory=list)
+    searched: list[Searched] = field(default_factory=list)  # under selection=tuned, for each of `grid`
     # For `Builder`: the Python objects that no config can make, by the digests that stand for them.
     given: Mapping[str, object] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)  # of the environment, which Hydra sets for it
@@ -46,14 +50,17 @@ class Spec:
         candidates: Sequence[Candidate],
     ) -> "Spec":
         """Resolves and checks a config, which may be one that was recorded."""
-        real, recorded = resolved(config)
+        real, recorded = resolved(without_own_space(config))
         spec = cls(checked(real, recorded), recorded, choices, without_secrets(varied))
         for candidate in candidates:
-            real, recorded = resolved(config | candidate.config)
+            real, recorded = resolved(without_own_space(config | candidate.config))
             setting = without_secrets(candidate.setting)
             spec.grid.append((setting, checked(real, recorded)))
-            sections = {name: recorded[name] for name in SELECTABLE if name in recorded}
-            spec.candidates.append(Candidate(setting=setting, config=sections))
+            if spec.config.selection.method == "tuned":
+                spec.searched.append(Searched.of(real, candidate))
+            spec.candidates.append(
+                candidate.model_copy(update={"setting": setting, "config": selectable(recorded)})
+            )
         return spec
 
     @property
@@ -105,26 +112,44 @@ class Study:
         return [job for job, _ in self._jobs]
 
     def specs(self) -> list[Spec]:
-        """Each job, resolved and checked."""
-        specs = []
-        for job, hydra_job in self._jobs:
-            with job_environment(variables := hydra_job.variables()):
-                specs.append(replace(Spec.of(*job), given=self.given, variables=variables))
-        return specs
+        """Each job, resolved and checked. Of an interval, these have only the two ends."""
+        return [self._spec(*pair) for pair in self._jobs]
 
     def hydra_jobs(self) -> list[HydraJob]:
         """What Hydra would know of each job."""
         return [hydra_job for _, hydra_job in self._jobs]
 
+    def settings(self) -> list[list[Setting]]:
+        """Those that each job has a use for."""
+        return [draft.applied for draft, _ in self._first_drafts]
+
+    def jobs_at(
+        self, settings: Sequence[Sequence[Setting]], first_number: int
+    ) -> list[tuple[Spec, HydraJob]]:
+        """Jobs that have other values than its own, such as from inside an interval."""
+        return [(self._spec(*pair), pair[1]) for pair in self._numbered(self._drafts(settings), first_number)]
+
+    def _spec(self, job: Unchecked, hydra_job: HydraJob) -> Spec:
+        with job_environment(variables := hydra_job.variables()):
+            return replace(Spec.of(*job), given=self.given, variables=variables)
+
+    @cached_property
+    def _first_drafts(self) -> list[tuple[Draft, list[Candidate]]]:
+        return self._drafts(self._sweep.jobs())
+
     @cached_property
     def _jobs(self) -> list[tuple[Unchecked, HydraJob]]:
-        drafts = self._drafts()
-        first = drafts[0][0]
-        self._check_hydra([draft.composed for draft, _ in drafts])
+        self._check_hydra([draft.composed for draft, _ in self._first_drafts])
+        return self._numbered(self._first_drafts, 0)
+
+    def _numbered(
+        self, drafts: Sequence[tuple[Draft, list[Candidate]]], first_number: int
+    ) -> list[tuple[Unchecked, HydraJob]]:
+        first = self._first_drafts[0][0]
         typed = [one.text for one in self._sweep.overrides]
         whole = HydraJob(Occasion(self.id, self.multirun), first.composed, first.config, first.choices, typed)
         jobs = []
-        for number, (draft, candidates) in enumerate(drafts):
+        for number, (draft, candidates) in enumerate(drafts, first_number):
             overrides = [_as_typed(one) for one in draft.applied]
             job = HydraJob(
                 whole.occasion, draft.composed, draft.config, draft.choices, overrides, number, whole
@@ -133,12 +158,13 @@ class Study:
             jobs.append((Unchecked(job.bound(draft.config), draft.choices, _varied(draft), candidates), job))
         return jobs
 
-    def _drafts(self) -> list[tuple[Draft, list[Candidate]]]:
+    def _drafts(self, jobs: Iterable[Sequence[Setting]]) -> list[tuple[Draft, list[Candidate]]]:
         drafter = Drafter(self._sweep, self.given)
         drafts: dict[str, tuple[Draft, list[Candidate]]] = {}
-        for settings in self._sweep.jobs():
+        for settings in jobs:
             draft = drafter.draft(settings)
-            candidates = expand_grid(draft, settings, drafter)
+            expand = _CANDIDATES_OF.get(str(keys.value_at(draft.config, "selection.method")))
+            candidates = expand(draft, settings, drafter) if expand else []
             # A key that only some classifiers have must not repeat the jobs of the others.
             drafts.setdefault(repr(_varied(draft)), (draft, candidates))
         drafter.refuse_unused_keys()

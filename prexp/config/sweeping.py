@@ -55,9 +55,8 @@ class Sweep:
             chosen = [Setting(experiments, name)] if experiments else []
             overrides = self._with_stored(self.composer.compose(self.first_groups | self.groups(chosen)))
             if not self.multirun and (swept := next((one for one in overrides if one.is_sweep), None)):
-                raise UsageError(
-                    f"{swept.text} has several values. Add -m to sweep them, or write a list in [brackets]."
-                )
+                other = "" if swept.interval else ", or write a list in [brackets]"
+                raise UsageError(f"{swept.text} has several values. Add -m to sweep them{other}.")
             choices = [(name,) if one is experiments else one.values for one in overrides]
             count += math.prod(map(len, choices))
             check_count(count, "The sweep has", "jobs")

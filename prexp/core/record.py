@@ -16,10 +16,12 @@ class Stored(BaseModel):
 
 
 class Candidate(Stored):
-    """One point of a nested selection's grid."""
+    """One point of a selection's grid, or a config around which it searches."""
 
     setting: dict[str, Any]
     config: dict[str, Any]  # only the sections that a grid may change
+    space: dict[str, dict[str, Any]] = {}  # the range of each key that is searched
+    tries_defaults: bool = True  # whether the config's own values of those keys are tried
 
 
 class DataFacts(Stored):
@@ -113,7 +115,7 @@ class JobRecord(Record):
     def params(self) -> dict[str, object]:
         """Each key under its config path, and each group's option under the group's name."""
         params = {**flattened(self.config), **self.choices}
-        for key in {key for candidate in self.candidates for key in candidate.setting}:
+        for key in {key for candidate in self.candidates for key in (*candidate.setting, *candidate.space)}:
             params = {name: value for name, value in params.items() if not name.startswith(f"{key}.")}
             params[key] = "(selected)"
         return params

@@ -10,7 +10,7 @@ from prexp.core.record import SplitFacts
 from prexp.metrics import Metric
 from prexp.metrics.assessment import Assessment
 from prexp.reports.displays import Chart, Series, Table
-from prexp.reports.fonts import shortened
+from prexp.reports.fonts import shortened_apart
 from prexp.reports.plots import Displays
 from prexp.runner.jobs import Job
 from prexp.runner.measuring import interval_of
@@ -75,7 +75,8 @@ def _displays(job: Job, whole: Assessment, stem: str, header: list[str], parts: 
 
 def _chart(metric: str, overall: float, noun: str, parts: Sequence[Part]) -> Chart:
     figures = np.array([part.figures[metric] for part in parts]).T
-    names = [f"{shortened(': '.join(part.names), 24)} ({part.rows:,})" for part in parts]
+    short = shortened_apart([": ".join(part.names) for part in parts], 24)
+    names = [f"{name} ({part.rows:,})" for name, part in zip(short, parts, strict=True)]
     series = [
         Series("with its 95% interval", np.arange(len(parts)), figures[0], "markers", ends=figures[1:]),
         Series("all together", np.array([-0.5, len(parts) - 0.5]), np.full(2, overall), "guide"),

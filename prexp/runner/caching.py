@@ -11,7 +11,6 @@ from prexp.core import schema
 from prexp.core.digests import digest
 from prexp.core.disk_cache import DiskCache
 from prexp.core.errors import UsageError
-from prexp.fitting.recipe import Recipe
 from prexp.store import provenance
 from prexp.store.outputs import Outputs
 
@@ -31,12 +30,11 @@ def cache_of(configs: Sequence[schema.JobConfig], outputs: Outputs) -> DiskCache
     )
 
 
-def code_of(recipe: Recipe, variables: Mapping[str, str]) -> str | None:
-    """The digest of what its config does not hold: libraries, the user's modules, and the files it names.
+def code_of(configs: list[object], variables: Mapping[str, str]) -> str | None:
+    """The digest of what the configs do not hold: libraries, the user's modules, and the files they name.
 
     None where that cannot be known. `variables` are those that Hydra sets for the job.
     """
-    configs = [part.config for part in (*recipe.steps, recipe.learner)]
     versions = provenance.versions() | provenance.code_versions(targets_in(configs))
     if provenance.UNKNOWN in versions.values() or next(objects_in(configs), None) is not None:
         return None

@@ -12,9 +12,10 @@ from prexp.core.prediction import Prediction
 from prexp.core.record import JobRecord
 from prexp.fitting.selection import Selection
 from prexp.reports.displays import Chart
-from prexp.reports.files import rendered
+from prexp.reports.files import named, rendered
 from prexp.reports.own_plots import own_plot
 from prexp.reports.plots import Displays, displays_of
+from prexp.reports.search_displays import search_displays, search_notes
 from prexp.reports.validation import selection_displays
 from prexp.runner import reaching
 from prexp.runner.breakdowns import breakdowns, named_splits
@@ -49,12 +50,13 @@ def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Ou
     assessment, *supervised = map(job.assess, predictions)
     displays, recipe, record = displays_of(job.task, assessment), job.recipes[0], stub.model_copy()
     if isinstance(recipe, Selection):
-        displays |= selection_displays(recipe, assessment.prediction)
+        displays |= (search_displays if recipe.tuning else selection_displays)(recipe, assessment.prediction)
+        record.notes = [*record.notes, *search_notes(assessment.prediction)]
         record.chosen = recipe.choices(assessment.prediction)
     splits = named_splits(job, assessment)
     displays |= breakdowns(job, assessment, splits) | importance_displays(job, assessment)
     add_measures(record, job, assessment, supervised)
-    record.notes = [*stub.notes, *calibration_notes(job, assessment.prediction.facts)]
+    record.notes = [*record.notes, *calibration_notes(job, assessment.prediction.facts)]
     if job.rule and job.rule.needs_fit:
         displays["thresholds.csv"] = reaching.thresholds_table(job, assessment)
         record.notes.append(reaching.asked_for(job))
@@ -65,6 +67,7 @@ def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Ou
     files = {name: rendered(display, job.task.memo) for name, display in displays.items()}
     for name, plot in job.plots.items():
         files |= _own_plot_file(name, plot, table, record)
+    files |= {name: named(content, record.name) for name, content in files.items() if name.endswith(".png")}
     return Outcome(record, files | _config_file(record) | prediction_files(table))
 
 
@@ -102,7 +105,7 @@ def _outlines(displays: Displays) -> dict[str, tuple[list[float], list[float]]]:
     outlines = {}
     for name in ("roc", "pr"):
         if isinstance(chart := displays.get(f"{name}.png"), Chart):
-            curve = chart.series[0].thinned(200)
+            curve = chart.series[0].thinned(200, corners=True)
             outlines[name] = (curve.x.round(4).tolist(), curve.y.round(4).tolist())
     for name in ("cost_curve", "decision_curve"):
         if isinstance(chart := displays.get(f"{name}.png"), Chart):

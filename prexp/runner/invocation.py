@@ -9,11 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from prexp.config.hydra_callbacks import Callbacks
-from prexp.config.hydra_jobs import job_environment
 from prexp.config.hydra_keys import uses_hydras_launcher
 from prexp.config.named_code import study_importable
 from prexp.config.specs import Spec, Study
-from prexp.core.errors import counted, listing
+from prexp.core.errors import UsageError, counted, listing
 from prexp.core.memo import Memo
 from prexp.core.record import SweepRecord
 from prexp.core.secrets import masked_argument
@@ -21,9 +20,8 @@ from prexp.runner import summarising
 from prexp.runner.caching import cache_of
 from prexp.runner.dispatching import Dispatcher
 from prexp.runner.finishing import Outcome, failed
-from prexp.runner.output_dirs import OutputDirs
 from prexp.runner.plan import Plan, now
-from prexp.runner.resuming import finished_before
+from prexp.runner.rounds import Rounds
 from prexp.runner.workers import run_jobs
 from prexp.store.outputs import Outputs, StoredJob, jobs_in
 from prexp.tracking.address import Address
@@ -64,40 +62,42 @@ class Invocation:
             self._run(progress)
 
     def _run(self, progress: Progress) -> None:
-        hydra_jobs, outputs = self.study.hydra_jobs(), Outputs.here()
-        callbacks = Callbacks(hydra_jobs, [spec.recorded for spec in self.specs])
-        callbacks.configure_logging(self.own_process)
-        output_dirs = OutputDirs(hydra_jobs, bool(callbacks))
-        variables = [dict(spec.variables) for spec in self.specs]
+        outputs = Outputs.here()
         cache = cache_of([spec.config for spec in self.specs], outputs)
-        with job_environment(_common(variables)):
-            plan = Plan.of(self.specs, self.study.id, Memo(disk=cache))
-        resumed = [one for spec, one in zip(self.specs, plan.records, strict=True) if spec.config.resume]
-        earlier = finished_before(resumed, outputs)
-        to_run = [position for position in range(len(self.specs)) if position not in earlier]
-        plan.check_disk(to_run)
+        rounds = Rounds(self.study, self.specs, Memo(disk=cache))
+        callbacks = Callbacks(rounds.hydra_jobs, rounds.recorded)
+        callbacks.configure_logging(self.own_process)
+        current = rounds.next({}, outputs, bool(callbacks))
+        assert current
+        self.specs, self._most_jobs = rounds.specs, rounds.most_jobs
 
-        self.folder = outputs.claim(self.study.id, hydra_jobs[0].folder())
+        self.folder = outputs.claim(self.study.id, rounds.hydra_jobs[0].folder())
         cache.create()
         self._archive = Archive(self.folder, Outbox(outputs, self.address.key) if self.address else None)
-        self._dispatcher = Dispatcher(plan, self._archive, callbacks, output_dirs, variables)
-        record = self._sweep_record(plan)
+        record = self._sweep_record(rounds.plan)
         self._archive.keep_summary(record, {})
         try:
             callbacks.begin()
-            for position, outcome in earlier.items():
-                self._dispatcher.begin(position)
-                self._keep(outcome)
-            self.resumed = {outcome.record.id for outcome in earlier.values()}
-            self._dispatch(to_run, progress)
-        except KeyboardInterrupt:
+            while current:
+                variables = [dict(spec.variables) for spec in self.specs]
+                self._dispatcher = Dispatcher(
+                    rounds.plan, self._archive, callbacks, current.output_dirs, variables
+                )
+                for position, outcome in current.earlier.items():
+                    self._dispatcher.begin(position)
+                    self._keep(outcome)
+                    self.resumed.add(outcome.record.id)
+                self._dispatch(current.to_run, progress)
+                ended = {position: job.record for position, job in self.done.items()}
+                current = rounds.next(ended, outputs, bool(callbacks))
+        except (KeyboardInterrupt, UsageError):
             self._read_jobs()
             self._conclude(record, {})
             self.wait_for_mlflow()
             raise
         cache.trim()
         has_failures = any(job.record.status != "FINISHED" for job in self.jobs)
-        record.status = "FAILED" if has_failures else "FINISHED"
+        record.status, record.jobs = "FAILED" if has_failures else "FINISHED", len(self.specs)
         self._conclude(record, self._summary(record))
         callbacks.end()
 
@@ -110,7 +110,7 @@ class Invocation:
         groups = self._dispatcher.groups(positions)
 
         def jobs_done(*_: int) -> None:
-            progress(len(self.done), len(self.specs))
+            progress(len(self.done), self._most_jobs)
 
         runner = partial(
             run_jobs,
@@ -118,7 +118,7 @@ class Invocation:
             workers=self.specs[0].config.workers,
             timeout=self.specs[0].config.timeout,
             scheduler=scheduler,
-            progress=progress if len(groups) == 1 else jobs_done,
+            progress=progress if len(groups) == 1 and len(self.specs) == self._most_jobs else jobs_done,
         )
         for group in groups:
             self._dispatcher.run(group, runner)
@@ -152,7 +152,7 @@ class Invocation:
             started=now(),
             experiment=first.experiment,
             command=shlex.join(map(masked_argument, shlex.split(self.command))),
-            jobs=len(plan.records),
+            jobs=self._most_jobs,
             process=os.getpid(),
         )
 
@@ -193,12 +193,3 @@ class Invocation:
                 f"MLflow at {self.address} lacks {counted(unsent, 'run')}: {reply['problem']}. "
                 f"Nothing is lost. Once that is put right, run: {command}"
             )
-
-
-def _common(variables: Sequence[dict[str, str]]) -> dict[str, str]:
-    """The variables that every job has, which already hold while the data is loaded."""
-    return {
-        name: value
-        for name, value in variables[0].items()
-        if all(one.get(name) == value for one in variables)
-    }

@@ -1,11 +1,12 @@
 """From a config to a job that is ready to run. Jobs planned together share their data, splits and parts."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from prexp.config.building import Builder
+from prexp.config.specs import Spec
 from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.digests import canonical, digest
@@ -24,10 +25,10 @@ from prexp.metrics.choosing import MetricChoice
 from prexp.runner import caching, checking, recipes, sizing
 from prexp.runner.resampling import Resampling
 from prexp.runner.task_loading import TaskLoader
+from prexp.runner.tuning import Variations, tuning_of
 from prexp.splitters import Splitter, splitter_of
 
 T = TypeVar("T")
-Grid = Sequence[tuple[dict[str, Any], schema.JobConfig]]  # each candidate's setting and its whole config
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +75,19 @@ class Planner:
         self._builder, self._tasks = builder, TaskLoader(builder, memo, configs)
         self._made: dict[Hashable, Any] = {}
 
-    def job(self, config: schema.JobConfig, grid: Grid = (), variables: Mapping[str, str] = {}) -> Job:
-        """`variables` are those that Hydra sets for it."""
+    @classmethod
+    def of(cls, specs: Sequence[Spec], memo: Memo) -> Self:
+        """For these jobs, and others that differ from them only in values."""
+        given = {key: part for spec in specs for key, part in spec.given.items()}
+        return cls(Builder(given), memo, [spec.config for spec in specs])
+
+    def job(self, spec: Spec) -> Job:
+        config, grid = spec.config, spec.grid
         configs = [candidate for _, candidate in grid] or [config]
         splitter = self._splitter(config.splitter, "splitter")
         checking.check_test_file(config, splitter)
         drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
-        drafts = [replace(draft, code=self._code(draft, variables)) for draft in drafts]
+        drafts = [replace(draft, code=self._code(draft, spec)) for draft in drafts]
         task = self._tasks.task(config, raw=_takes_the_table(drafts))
         checking.check_one_target(configs)
         by_group = config.metric.unit == "group"
@@ -102,14 +109,22 @@ class Planner:
             self._once((task, draft.key), partial(checking.check_recipe, config.learner_group, draft, task))
             sizing.check_memory(config, draft, task, resampling)
 
+        calibrating = partial(recipes.calibrated, rule=rule, task=task, resampling=resampling)
+
         def finished(drafts: Sequence[Recipe]) -> AnyRecipe:
-            calibrated = recipes.calibrated(drafts, configs, rule, task, resampling)
-            if not isinstance(config.selection, schema.NestedSelection):
+            calibrated = calibrating(drafts, configs)
+            if not isinstance(config.selection, schema.InnerSelection):
                 checking.check_rows(
                     config.learner_group, calibrated, resampling.smallest.train_size, "training part"
                 )
                 return calibrated[0]
-            inner = self._inner_splitter(config, task, resampling, calibrated)
+            inner, fewest = self._inner_splitter(config, task, resampling)
+            tuning = None
+            if isinstance(config.selection, schema.TunedSelection):
+                variations = Variations(self._builder, spec.searched, drafts, configs, calibrating)
+                tuning = tuning_of(config.selection, variations, fewest)
+            else:
+                checking.check_rows(config.learner_group, calibrated, fewest, "inner training part")
             metric = choice.find(config.selection.metric or rank, "selection.metric")
             settings = tuple(setting for setting, _ in grid)
             judged_by = [
@@ -117,13 +132,24 @@ class Planner:
             ]
             key = digest(
                 [recipe.key for recipe in calibrated],
-                canonical([judged_by, settings]),
+                canonical(
+                    [judged_by, settings, [(one.space, one.tries_defaults) for one in spec.candidates]]
+                ),
                 metric.name,
                 config.row_order,
             )
             simple = config.selection.choose == "one_se"
             return Selection(
-                tuple(calibrated), settings, tuple(rules), positive, by_group, inner, metric, simple, key
+                tuple(calibrated),
+                settings,
+                tuple(rules),
+                positive,
+                by_group,
+                inner,
+                metric,
+                simple,
+                key,
+                tuning,
             )
 
         own = [finished(drafts)]
@@ -156,8 +182,12 @@ class Planner:
             lambda: Shuffles.of(task, resampling.splits, config.seed, by_content),
         )
 
-    def _code(self, draft: Recipe, variables: Mapping[str, str]) -> str | None:
-        return self._once(("code", draft.key, *variables.items()), lambda: caching.code_of(draft, variables))
+    def _code(self, draft: Recipe, spec: Spec) -> str | None:
+        listed = [allowed.values for searched in spec.searched for allowed in searched.space.values()]
+        configs: list[object] = [*(part.config for part in (*draft.steps, draft.learner)), *listed]
+        return self._once(
+            ("code", canonical([configs, spec.variables])), lambda: caching.code_of(configs, spec.variables)
+        )
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
@@ -176,9 +206,10 @@ class Planner:
         )
 
     def _inner_splitter(
-        self, config: schema.JobConfig, task: Task, resampling: Resampling, candidates: Sequence[Recipe]
-    ) -> Splitter:
-        assert isinstance(config.selection, schema.NestedSelection)
+        self, config: schema.JobConfig, task: Task, resampling: Resampling
+    ) -> tuple[Splitter, int]:
+        """With the fewest rows that it trains on."""
+        assert isinstance(config.selection, schema.InnerSelection)
         inner = self._splitter(config.selection.splitter, "selection.splitter")
         if not inner.can_be_inner:
             raise UsageError(
@@ -188,9 +219,7 @@ class Planner:
             (resampling, inner.model_dump_json()),
             lambda: task.inner_splits(resampling.smallest, inner, config.row_order == "content"),
         )
-        fewest = min(split.train_size for split in splits)
-        checking.check_rows(config.learner_group, candidates, fewest, "inner training part")
-        return inner
+        return inner, min(split.train_size for split in splits)
 
     def _metric_choice(self, config: schema.JobConfig, task: Task) -> MetricChoice:
         custom = config.metric.custom

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from prexp import datasets
-from prexp.config.building import Builder, targets_in
+from prexp.config.building import targets_in
 from prexp.config.specs import Spec
 from prexp.core import schema
 from prexp.core.dataset import Dataset
@@ -22,7 +22,7 @@ from prexp.core.memo import Memo
 from prexp.core.prediction import Prediction
 from prexp.core.record import DataFacts, JobRecord
 from prexp.core.secrets import redacted
-from prexp.core.settings import setting_name
+from prexp.core.settings import job_names
 from prexp.fitting.effort import effort_of
 from prexp.fitting.evaluate import attempted, evaluate
 from prexp.runner import sizing
@@ -49,20 +49,25 @@ class Plan:
     @classmethod
     def of(cls, specs: Sequence[Spec], sweep: str, memo: Memo | None = None) -> Self:
         """Loads the data and checks every job."""
-        given = {key: part for spec in specs for key, part in spec.given.items()}
-        planner = Planner(Builder(given), memo or Memo(), [spec.config for spec in specs])
+        plan = cls([], [])
+        plan.extend(Planner.of(specs, memo or Memo()), specs, sweep)
+        return plan
+
+    def extend(self, planner: Planner, specs: Sequence[Spec], sweep: str) -> None:
+        """These jobs come after those that it has."""
         git = provenance.git_state()
         with warnings.catch_warnings(action="ignore"):
-            jobs = [planner.job(spec.config, spec.grid, spec.variables) for spec in specs]
+            jobs = [planner.job(spec) for spec in specs]
         facts = {task: _data_facts(task.dataset) for task in {job.task for job in jobs}}
-        records = [
-            _record(spec, job, sweep, position, facts[job.task], git)
-            for position, (spec, job) in enumerate(zip(specs, jobs, strict=True))
-        ]
         users = Counter(fit for job in jobs for fit in _fits_of(job))
-        for job, record in zip(jobs, records, strict=True):
+        for spec, job in zip(specs, jobs, strict=True):
+            record = _record(spec, job, sweep, len(self.jobs), facts[job.task], git)
             record.reuse = "shared" if any(users[fit] > 1 for fit in _fits_of(job)) else ""
-        return cls(jobs, records)
+            self.jobs.append(job)
+            self.records.append(record)
+        names = job_names([record.varied for record in self.records])
+        for position in range(len(self.jobs) - len(jobs), len(self.jobs)):
+            self.records[position].name = names[position] or self.records[position].name
 
     def check_disk(self, positions: Sequence[int]) -> None:
         """Refuses jobs whose results would not fit."""
@@ -154,9 +159,10 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
     config, dataset = spec.config, job.task.dataset
     configs = [config, *(candidate for _, candidate in spec.grid)]
     deciding = [one.model_dump(exclude={"dataset", *schema.RUNNING_KEYS}) for one in configs]
+    spaces = [(one.space, one.tries_defaults) for one in spec.candidates]
     step_orders = [list(one.preprocess.steps) for one in configs]  # which a canonical form would sort
     versions = provenance.versions() | provenance.code_versions(
-        targets_in([*deciding, config.dataset.model_dump()])
+        targets_in([*deciding, spaces, config.dataset.model_dump()])
     )
     libraries = {name: release for name, release in versions.items() if name not in provenance.TOOLS}
     costs: list[object] = (
@@ -168,14 +174,15 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
     if job.by_group:  # its cases are not those of the other jobs on this data
         data = data.model_copy(update={"problem": digest(data.problem, "groups")})
     learner = spec.choices.get(config.learner_group, config.learner_group)
-    chooses_learner = any(config.learner_group in setting for setting, _ in spec.grid)
+    if any(config.learner_group in setting for setting, _ in spec.grid):
+        learner = config.selection.method
     return JobRecord(
         id=uuid.uuid4().hex,
         sweep=sweep,
         position=position,
-        name=setting_name(spec.varied) or f"{data.name} {'nested' if chooses_learner else learner}",
+        name=f"{data.name} {learner}",
         experiment=str(spec.recorded["tracking"].get("experiment", config.tracking.experiment)),
-        identity=digest(canonical(deciding), step_orders, data.digest, libraries, *amounts),
+        identity=digest(canonical([deciding, spaces]), step_orders, data.digest, libraries, *amounts),
         config=spec.recorded,
         candidates=spec.candidates,
         objects=spec.objects,

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prexp.core.record import JobRecord
+from prexp.reports.files import named
 from prexp.runner.finishing import Outcome
 from prexp.store import provenance
-from prexp.store.outputs import Outputs, StoredJob, jobs_in
+from prexp.store.outputs import Content, Outputs, StoredJob, jobs_in
 from prexp.store.predictions import damaged_predictions
 
 
@@ -48,12 +49,14 @@ def _is_whole(job: StoredJob) -> bool:
 
 
 def _reused(planned: JobRecord, job: StoredJob, outputs: Outputs, sweep: str) -> Outcome:
-    """The copy keeps its id, and so its one run in MLflow. Its files are only named, not read."""
+    """The copy keeps its id, and so its one run in MLflow. Its files are read only to get a new name."""
     own = {name: getattr(planned, name) for name in ("sweep", "position", "name", "varied")}
     folder = outputs.sweep_folder(sweep)
-    files = {
+    files: dict[str, Content] = {
         path.name: _EarlierFile(outputs, sweep, path.relative_to(folder))
         for path in job.folder.iterdir()
         if path.is_file()
     }
+    if planned.name != job.record.name:
+        files |= {path.name: named(path.read_bytes(), planned.name) for path in job.folder.glob("*.png")}
     return Outcome(job.record.model_copy(update=own), files)

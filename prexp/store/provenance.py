@@ -15,7 +15,7 @@ from prexp.store.edits import is_as_imported
 from prexp.store.imports import file_of, imports_of
 
 _LIBRARIES = (
-    *("numpy", "scipy", "scikit-learn", "pyarrow"),
+    *("numpy", "scipy", "scikit-learn", "pyarrow", "optuna"),
     *("rapidfuzz", "dtaidistance", "hmmlearn", "apted", "networkx", "scikit-image"),
 )
 # Recorded, but they decide no result.

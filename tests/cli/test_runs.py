@@ -56,7 +56,7 @@ def test_a_sweep_leaves_what_the_interface_says(process, study):
 
     run = client.get_run(results["run_id"][3])
     logged, params = run.data.metrics, run.data.params
-    assert run.info.run_name == "matrix=[[0,1],[10,0]] reject=0.2"
+    assert run.info.run_name == "costs=1:10 reject=0.2"
     assert (params["classifier"], params["cost.matrix"], params["seed"]) == ("qda", "[[0, 1], [10, 0]]", "0")
     assert len(run.inputs.dataset_inputs[0].dataset.digest) == 32
     folder = study / "copy"

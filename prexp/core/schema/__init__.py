@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from prexp.core import limits
 from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
 from prexp.core.schema.search_keys import Range, Space
 from prexp.core.schema.section import (
@@ -152,16 +153,32 @@ class Calibration(Section):
     gamma: Annotated[Finite, Field(gt=0)] = 1.0
 
 
+Budget = Annotated[int, Field(ge=1, le=limits.JOBS)]
+
+
 class NoSelection(Section):
     method: Literal["none"]
+    # Of a sweep with interval().
+    budget: Budget | None = None
+    search: Literal["tpe", "random"] | None = None
 
 
-class NestedSelection(Section):
-    method: Literal["nested"]
-    grid: dict[str, Any] = {}
+class InnerSelection(Section):
     splitter: SplitterConfig
     metric: str | None = None
     choose: Literal["best", "one_se"] = "best"
+
+
+class NestedSelection(InnerSelection):
+    method: Literal["nested"]
+    grid: dict[str, Any] = {}
+
+
+class TunedSelection(InnerSelection):
+    method: Literal["tuned"]
+    budget: Budget = 24
+    search: Literal["tpe", "random", "halving"] = "tpe"
+    space: dict[str, Any] = {}
 
 
 class CustomMetric(Section):
@@ -215,7 +232,7 @@ class JobConfig(Section):
     cost: Cost
     decision: Decision
     calibration: Calibration
-    selection: Annotated[NoSelection | NestedSelection, Field(discriminator="method")]
+    selection: Annotated[NoSelection | NestedSelection | TunedSelection, Field(discriminator="method")]
     metric: Metric
     tracking: Tracking
     seed: Seed = 0

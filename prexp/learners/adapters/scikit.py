@@ -1,13 +1,9 @@
 """scikit-learn's estimators."""
 
 import math
-from itertools import combinations
 from typing import ClassVar
 
-import numpy as np
-
-from prexp.learners.capabilities import Adapter, Features
-from prexp.learners.estimator import Variant
+from prexp.learners.capabilities import Adapter
 
 # Below this, even a linear model is surer than it should be.
 _ROWS_A_COLUMN = 10
@@ -66,36 +62,6 @@ class NearestNeighbours(Scikit):
         return {"n_neighbors": self.estimator.n_neighbors} if self.is_stock else {}
 
 
-class SupportVectors(Scikit):
-    types = ("sklearn.SVC", "sklearn.NuSVC")
-
-    @property
-    def is_linear(self) -> bool:
-        return self.is_stock and self.estimator.kernel == "linear"
-
-    def per_class(self, output: np.ndarray) -> np.ndarray:
-        """From a column for each pair: a class's wins, and its margins as a fraction that breaks ties."""
-        in_pairs = self.score_kind == "discriminant" and self.estimator.decision_function_shape == "ovo"
-        if not in_pairs or output.ndim == 1:
-            return output
-        classes = len(self.estimator.classes_)
-        wins, margins = np.zeros((2, len(output), classes))
-        for margin, (first, second) in zip(output.T, combinations(range(classes), 2), strict=True):
-            wins[:, first] += margin >= 0
-            wins[:, second] += margin < 0
-            margins[:, first] += margin
-            margins[:, second] -= margin
-        return wins + margins / (3 * (np.abs(margins) + 1))
-
-    def decisions(self, features: Features, variant: Variant, output: np.ndarray) -> np.ndarray | None:
-        """Its `predict` counts only the wins. Reading them off the scores saves time."""
-        if not self.is_stock or self.score_kind != "discriminant":
-            return super().decisions(features, variant, output)
-        if output.ndim == 1 or self.estimator.break_ties:
-            return None
-        return output.round().argmax(axis=1)
-
-
 class Centres(Scikit):
     types: ClassVar[tuple[str, ...]] = ("sklearn.KMeans", "sklearn.GaussianMixture")
 
@@ -139,7 +105,6 @@ ADAPTERS = [
     Logistic,
     Dummy,
     NearestNeighbours,
-    SupportVectors,
     Centres,
     Agglomerative,
     Products,
