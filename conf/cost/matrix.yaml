@@ -4,4 +4,5 @@ labels: null # the classes, in the matrix's order
 matrix: null # null: every error costs 1. An entry may name a column
 rows: truth # or decision, for the textbooks' transposed layout
 reject: null # the cost of rejecting; null: never reject
+features: null # the columns' prices: one for all, a list, or by name; null: they are free
 per_label: null # multi-label: a 2 × 2 matrix (absent, present) for each label

@@ -22,7 +22,7 @@ from prexp.metrics.metric import MULTI_LABEL, REGRESSION
 
 # Gives those of the named columns that a job's predictions have.
 Reader = Callable[[JobRecord, Sequence[str]], pa.Table]
-_CHARGES = ("cost", "baseline_cost", "worst_cost", "loss")
+_CHARGES = ("cost", "baseline_cost", "worst_cost", "spending", "loss")
 
 
 class Evidence(NamedTuple):
@@ -172,6 +172,8 @@ def _training_shares(assessment: DecisionAssessment, record: JobRecord) -> np.nd
 def _charge(assessment: DecisionAssessment, record: JobRecord, table: pa.Table) -> bool:
     """Gives the assessment its charges, if they are known. Those of plain costs are not stored."""
     rows = len(table)
+    if "spending" in table.column_names:
+        assessment.spending = table["spending"].to_numpy()
     if "cost" in table.column_names:
         assessment.charges = table["cost"].to_numpy()
         assessment.constant_charges = table["baseline_cost"].to_numpy()

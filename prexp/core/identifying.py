@@ -23,6 +23,7 @@ RESERVED = (
     "cost",
     "baseline_cost",
     "worst_cost",
+    "spending",
 )
 
 

@@ -44,12 +44,10 @@ class Model:
         each = subset.once(
             self.fit.variants, lambda: seeded(self.seed, lambda: self.fit.scores_each(features))
         )
-        scores, own_decisions = each[self.variant]
+        scores, per_row = each[self.variant].values, each[self.variant].per_row
         facts = self.fit.facts(features, scores)
         sizes, baselines = np.array([len(scores)]), self.baseline[None]
-        raw = Prediction(
-            subset.rows, sizes, scores, self.kind, baselines, (facts,), own_decisions=own_decisions
-        )
+        raw = Prediction(subset.rows, sizes, scores, self.kind, baselines, (facts,), **per_row)
         return Correction(self.kind, self.calibrator, self.facts).of(raw)
 
 

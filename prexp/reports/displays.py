@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from prexp.comparison.verdict import Ranks
 from prexp.core.settings import setting_name, shown
+from prexp.reports.trees import Trees
 
 _RESOLUTION = 600
 
@@ -105,7 +106,7 @@ class Gallery:
     shows_rows: bool = True
 
 
-Display = Table | Chart | Counts | Gallery | Ranks
+Display = Table | Chart | Counts | Gallery | Ranks | Trees
 
 
 def swept_chart(

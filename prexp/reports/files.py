@@ -19,6 +19,8 @@ from prexp.reports.pictures import gallery_image, ranks_drawing
 from prexp.reports.png import png_bytes, with_name, without_name
 from prexp.reports.png_data import Redrawable, display_in, with_data
 from prexp.reports.tables import csv_bytes
+from prexp.reports.tree_drawing import trees_drawing
+from prexp.reports.trees import Trees
 
 # Importing it takes as long as a small job, and a run needs it only for a user's own plots.
 if TYPE_CHECKING:
@@ -73,4 +75,6 @@ def _drawing(display: Redrawable) -> Drawing:
         return chart_drawing(display)
     if isinstance(display, Counts):
         return counts_drawing(display)
+    if isinstance(display, Trees):
+        return trees_drawing(display)
     return ranks_drawing(display)

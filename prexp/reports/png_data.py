@@ -13,11 +13,12 @@ import numpy as np
 
 from prexp.reports.displays import Chart, Counts, Ranks, Regions, Series
 from prexp.reports.png import chunks_of, joined
+from prexp.reports.trees import Trees
 
-Redrawable = Chart | Counts | Ranks
+Redrawable = Chart | Counts | Ranks | Trees
 
 _NAME = b"prXp"
-_KINDS = {kind.__name__: kind for kind in (Chart, Counts, Ranks, Regions, Series)}
+_KINDS = {kind.__name__: kind for kind in (Chart, Counts, Ranks, Regions, Series, Trees)}
 
 
 def with_data(png: bytes, display: Redrawable) -> bytes:

@@ -18,6 +18,7 @@ from prexp.reports.tables import as_text
 _COMPANIONS = (
     "accuracy",
     "supervised_accuracy",
+    "spending",
     "reject_rate",
     "bayes_error",
     "train_error",

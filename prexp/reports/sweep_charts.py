@@ -12,6 +12,7 @@ from prexp.core.settings import setting_name
 from prexp.reports.displays import Chart, Ranks, Series, swept_chart
 from prexp.reports.fonts import shortened
 from prexp.reports.plots.utility import cost_chart, decision_chart
+from prexp.reports.spending_chart import spending_charts
 
 # For each file, the sets of metrics that it may show together. It shows the first set that the jobs have.
 _TOGETHER: dict[str, list[tuple[str, ...]]] = {
@@ -48,7 +49,7 @@ def sweep_displays(verdict: Verdict) -> dict[str, Chart | Ranks]:
             if metrics != (lead,) and all(_any_has(records, metric) for metric in metrics):
                 displays[name] = _metrics_chart(records, metrics)
                 break
-    displays |= curve_charts(best_first)
+    displays |= curve_charts(best_first) | spending_charts(records)
     if verdict.ranks:
         displays["critical_difference.png"] = verdict.ranks
     return displays

@@ -19,8 +19,8 @@ from prexp.learners.adapters import adapter_of
 from prexp.splitters import Splitter
 
 _METHODS_FOR = {
-    "table": "any classifier but hmm, and the distances euclidean, manhattan, mahalanobis and cosine",
-    "string": "classifier=knn with classifier.distance=edit or tree_edit, or a method for tables, on TF-IDF",
+    "table": "any classifier but hmm and grammar, and the distances for vectors, such as euclidean",
+    "string": "classifier=grammar, classifier.distance=edit or tree_edit, or a method for tables, on TF-IDF",
     "sequence": "classifier=hmm, or classifier=knn with classifier.distance=dtw",
     "graph": "classifier.distance=graph_edit, or any method for tables, on Weisfeiler-Lehman counts",
 }
@@ -105,6 +105,8 @@ def _check_inputs(recipe: Recipe, task: Task) -> None:
         distance = recipe.learner.config.get("distance")
         method = f"{adapter.name} with distance={distance}" if distance else adapter.name
         cure = _METHODS_FOR.get(inputs.kind, _METHODS_FOR["table"])
+        if adapter.takes == "string" and inputs.kind == "table":
+            cure += ". For a column of strings, name it in dataset.text, and the other inputs in dataset.drop"
         raise UsageError(
             f"{method} takes {taken}, and this data is of the kind '{inputs.kind}'. For that, use {cure}."
         )

@@ -100,6 +100,8 @@ class Planner:
         rank, rank_note = _rank(config, task, rule, drafts)
         ranking_metric = choice.find(rank, "metric.rank")
         names = [*config.metric.names, *filter(None, [config.decision.metric])]
+        if config.cost.features is not None:
+            names.append("spending")
         metrics = choice.with_all_else(names, ranking_metric)
         resampling = self._once(
             (task, splitter.model_dump_json(), config.seed, config.supervision.hidden),

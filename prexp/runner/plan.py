@@ -171,6 +171,8 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
     amounts = [dataset.inputs.amounts[name] for name in config.cost.columns]
     if amounts:
         costs += [(one.columns, amounts) for one in job.rule.all_costs] if job.rule else []
+    if job.rule and (prices := job.rule.all_costs[0].prices):
+        costs.append(sorted(prices.by_name.items()))
     if job.by_group:  # its cases are not those of the other jobs on this data
         data = data.model_copy(update={"problem": digest(data.problem, "groups")})
     learner = spec.choices.get(config.learner_group, config.learner_group)

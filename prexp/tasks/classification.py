@@ -17,6 +17,7 @@ from prexp.fitting.fits import ClassifierFit
 from prexp.fitting.task import Columns, Task
 from prexp.metrics.assessment import ClassAssessment
 from prexp.metrics.metric import CLASSIFICATION
+from prexp.tasks.pricing import prices_of, purchase_columns
 from prexp.tasks.probes import number_grid
 
 # Where the commonest class has this share of the rows, accuracy says next to nothing about the others.
@@ -41,7 +42,8 @@ class Classification(Task):
     def rule(self, config: schema.JobConfig) -> AnyRule:
         if config.cost.per_label is not None:
             raise UsageError("cost.per_label is for multi-label data. Use cost.matrix and cost.labels.")
-        rule = make_rule(config.cost, config.decision, self.dataset.classes, self.dataset.inputs.amounts)
+        amounts, prices = self.dataset.inputs.amounts, prices_of(config.cost.features, self.dataset)
+        rule = make_rule(config.cost, config.decision, self.dataset.classes, amounts, prices)
         if config.decision.rule == "target":
             return target_rule(config.decision, rule.costs, self.positive(config))
         return rule
@@ -87,6 +89,7 @@ class Classification(Task):
             "decision": labelled(decisions.final, classes),
             "rejected": decisions.final == REJECT,
             **score_columns(prediction, classes, decisions.scores),
+            **purchase_columns(prediction, rule),
         }
 
 

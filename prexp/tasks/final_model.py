@@ -4,7 +4,6 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pyarrow as pa
 
 from prexp import datasets
@@ -43,8 +42,7 @@ class FinalModel:
                     "This model makes one decision for each group, and the new data lacks the column that "
                     "names the groups. Add it."
                 )
-            scores = prediction.pooled(inputs.groups).scores[np.unique(inputs.groups, return_inverse=True)[1]]
-            prediction = replace(prediction, scores=scores, own_decisions=None)
+            prediction = prediction.by_groups(inputs.groups)
         prediction = replace(prediction, amounts=inputs.amounts)
         return pa.table(self.task_type.answers(prediction, self.rule, self.classes))
 

@@ -14,6 +14,7 @@ from prexp.fitting.task import Columns, Task
 from prexp.metrics.assessment import LabelAssessment
 from prexp.metrics.metric import MULTI_LABEL
 from prexp.tasks.classification import score_columns
+from prexp.tasks.pricing import prices_of, purchase_columns
 
 
 class MultiLabel(Task):
@@ -39,8 +40,8 @@ class MultiLabel(Task):
             cost.model_copy(update={"matrix": matrix, "labels": cost.labels or LABEL_STATES})
             for matrix in matrices
         ]
-        amounts = self.dataset.inputs.amounts
-        return PerLabel(tuple(make_rule(own, config.decision, LABEL_STATES, amounts) for own in each))
+        amounts, prices = self.dataset.inputs.amounts, prices_of(cost.features, self.dataset)
+        return PerLabel(tuple(make_rule(own, config.decision, LABEL_STATES, amounts, prices) for own in each))
 
     def usual_rank(self, config: schema.JobConfig, gives_scores: bool) -> tuple[str, str | None]:
         return "hamming_loss", None
@@ -66,6 +67,7 @@ class MultiLabel(Task):
             "rejected": (decisions.final == REJECT).any(axis=1),
             **{f"decision_{label}": pa.array(final, mask=final == REJECT) for label, final in each},
             **score_columns(prediction, classes, decisions.scores),
+            **purchase_columns(prediction, rule),
         }
 
 

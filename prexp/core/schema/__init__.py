@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from prexp.core import limits
 from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
+from prexp.core.schema.price_keys import ColumnPrices
 from prexp.core.schema.search_keys import Range, Space
 from prexp.core.schema.section import (
     Count,
@@ -98,6 +99,7 @@ class Cost(Section):
     rows: Literal["truth", "decision"] = "truth"
     reject: Finite | None = None
     per_label: list[Matrix] | None = None
+    features: ColumnPrices = None
 
     @property
     def columns(self) -> list[str]:
