@@ -1,6 +1,6 @@
 """Data as the rest of prexp sees it, wherever it came from."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -54,7 +54,9 @@ class Inputs:
     frame: "DataFrame | None" = None  # the table as read, where a pipeline is to get that
     # The columns that costs name. A learner sees them only if they are also among the above.
     amounts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    groups: np.ndarray | None = None  # codes; only of new data, and only if it has the group's column
+    # Codes of the rows that are each other's context. New data has them if it has the group's column.
+    groups: np.ndarray | None = None
+    positions: np.ndarray | None = None  # a column that orders each group's rows, or two for a grid
 
     @classmethod
     def of(
@@ -106,6 +108,7 @@ class Inputs:
             frame=None if self.frame is None else self.frame.iloc[rows],
             amounts={name: values[rows] for name, values in self.amounts.items()},
             groups=None if self.groups is None else self.groups[rows],
+            positions=None if self.positions is None else self.positions[rows],
         )
 
 
@@ -122,6 +125,7 @@ class Column:
     subjects: Literal["", "values", "stems"] = ""  # what of it seems to name subjects
     in_frame: bool = False  # whether a raw pipeline gets it, in `Inputs.frame`
     cost_names: tuple[str, ...] = ()  # its keys in `Inputs.amounts`, which are as cost.matrix spells it
+    axis: int = 0  # its place in dataset.position, from 1
 
     @property
     def is_input(self) -> bool:
@@ -146,6 +150,15 @@ class Levels(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Images of lines that were cut into the rows of a Dataset. `Inputs.groups` has each row's line."""
+
+    transcripts: np.ndarray  # without spaces; empty where there is none
+    previews: Sequence[np.ndarray]
+    boxes: Sequence[np.ndarray]  # the left, top, right and bottom of each piece in the preview
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Inputs and targets, with how they were read."""
 
@@ -166,6 +179,7 @@ class Dataset:
     subgroups: Mapping[str, Levels] = field(default_factory=dict)  # by their column's name
     times: np.ndarray | None = None  # floats, or datetime64 where dataset.time holds dates
     parts: Mapping[str, Levels] = field(default_factory=dict)  # by the name that splitter.column gives
+    lines: Lines | None = None
     # As the user wrote them. No result depends on them, and a dropped column has none.
     identifiers: Mapping[str, Levels] = field(default_factory=dict, compare=False)
     group_names: tuple[str, ...] = field(default=(), compare=False)
@@ -203,6 +217,10 @@ class Dataset:
             parts.append(("subgroups", list(self.subgroups.items())))
         if self.parts:
             parts.append(("parts", list(self.parts.items())))
+        if inputs.positions is not None:
+            parts.append(("positions", inputs.positions))
+        if self.lines:
+            parts.append(("lines", inputs.groups, self.lines.transcripts))
         return digest(*parts)
 
     @cached_property
@@ -220,6 +238,8 @@ class Dataset:
     def file_rows(self, rows: np.ndarray) -> np.ndarray:
         """Positions among the data rows of the file that each row came from."""
         start = len(self) if self.test_start is None else self.test_start
+        if self.lines and (line := self.inputs.groups) is not None:  # a line is a row of its table
+            rows, start = line[rows], line[start - 1] + 1
         return np.where(rows >= start, rows - start, rows)
 
     def identifying(self, rows: np.ndarray, taken: Collection[str]) -> "dict[str, pa.Array]":
