@@ -1,4 +1,4 @@
-"""Serves MLflow's UI on this study's store, to this machine only."""
+"""Gives a link to a sweep's jobs in MLflow, whose UI it serves to this machine only."""
 
 import os
 import socket
@@ -9,11 +9,13 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from prexp.cli.parser import Parser
+from prexp.cli.parser import RUN_HELP, Parser
 from prexp.core.errors import PrexpError, UsageError
 
 if TYPE_CHECKING:
     import psutil
+
+    from prexp.tracking.visiting import Visit
 
 _HOST = "127.0.0.1"
 _USUAL_PORT = 5000
@@ -21,16 +23,14 @@ _USUAL_PORT = 5000
 
 def main(arguments: list[str]) -> int:
     parser = Parser("ui", __doc__, "tracking.uri=URI")
+    parser.add_argument("sweep", nargs="?", metavar="SWEEP", help=f"{RUN_HELP}; by default the latest sweep")
     parser.add_argument("--port", type=int, help=f"by default {_USUAL_PORT}, or a free one if that is taken")
     args = parser.read(arguments)
 
-    from prexp.core.secrets import redacted
     from prexp.runner.stores import configured_store
     from prexp.store.outputs import Outputs
-    from prexp.tracking.address import runs_page
     from prexp.tracking.database import connection_uri
-    from prexp.tracking.experiments import latest_experiment
-    from prexp.tracking.syncing import connected
+    from prexp.tracking.visiting import visit_to
 
     address = configured_store(args.overrides)
     outputs = Outputs.here()
@@ -39,13 +39,24 @@ def main(arguments: list[str]) -> int:
             f"There is no store at {address} yet. Go to the study's folder, or run prexp there first."
         )
     if address.is_server:
-        page = runs_page(address.uri, latest_experiment(connected(address, outputs), outputs))
-        print(f"The store is a server, with its own UI: {redacted(page)}")
+        if args.port is not None:
+            raise UsageError(f"The store at {address} is a server, with its own UI. Leave out --port.")
+        print(_directions(address.uri, visit_to(args.sweep, address, outputs)))
         return 0
     port = _free_port(args.port)
-    page = runs_page(f"http://{_HOST}:{port}", latest_experiment(connected(address, outputs), outputs))
-    _serve(connection_uri(address), port, page)
+    visit = visit_to(args.sweep, address, outputs)
+    _serve(connection_uri(address), port, _directions(f"http://{_HOST}:{port}", visit))
     return 0
+
+
+def _directions(server: str, visit: "Visit") -> str:
+    from prexp.core.secrets import redacted
+    from prexp.tracking.pages import link
+
+    lines = [f"{visit.title}: {link(server, visit.page)}"]
+    if visit.verdict_page:
+        lines.append(f"The verdict and the ranking: {link(server, visit.verdict_page)}")
+    return redacted("\n".join(lines))
 
 
 def _free_port(wanted: int | None) -> int:
@@ -55,7 +66,7 @@ def _free_port(wanted: int | None) -> int:
     raise UsageError(f"Port {wanted} cannot be used. Give another, or leave out --port.")
 
 
-def _serve(uri: str, port: int, page: str) -> None:
+def _serve(uri: str, port: int, directions: str) -> None:
     import psutil
 
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", _HOST, "--port", str(port)]
@@ -72,7 +83,7 @@ def _serve(uri: str, port: int, page: str) -> None:
             while server.poll() is None and not _listens(port):
                 time.sleep(0.2)
             if server.poll() is None:
-                print(f"The runs are at {page}\nCtrl-C stops the server.", flush=True)
+                print(f"{directions}\nCtrl-C stops the server.", flush=True)
                 server.wait()
             log.seek(0)
             raise PrexpError(f"MLflow's server has stopped: {log.read().decode(errors='replace')[-500:]}")

@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, quote, unquote
 from prexp.core import secrets
 from prexp.core.errors import UsageError
 
+DEFAULT_STORE = "mlflow.db"
 _SQLITE = "sqlite:///"
 _SQLITE_FILE = re.compile(r"sqlite(\+pysqlite)?:///(?!:memory:|file:)(?P<path>[^?]+)(?P<options>\?.*)?")
 _environment_lock = threading.RLock()
@@ -71,7 +72,7 @@ class Address:
     @classmethod
     def of(cls, given: str | None, outputs: Path) -> "Address":
         """The store that `tracking.uri` names, else that of the environment, else the study's own."""
-        default = outputs / "mlflow.db"
+        default = outputs / DEFAULT_STORE
         uri = given or os.environ.get("MLFLOW_TRACKING_URI") or sqlite_uri(default)
         secrets.remember_password(uri)
         for name in ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN"):

@@ -49,7 +49,7 @@ def open_store(address: Address) -> "MlflowClient":
         return MlflowClient(address.uri)
     uri = connection_uri(address)
     database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(database.with_name(f".{database.name}.lock")):
+    with _lock_of(database):
         if not database.exists() or not database.stat().st_size:
             _create(database)
         else:
@@ -57,9 +57,36 @@ def open_store(address: Address) -> "MlflowClient":
             _bring_up_to_date(database, address.is_default)
         client = MlflowClient(uri)
         write_whole(_note_of(database), _pairing(database).encode())
-        with _connected(database) as connection:
+        with connected(database) as connection:
             internals.relocate(connection, database.parent / ARTIFACTS, path_of)
     return client
+
+
+def is_ready_for_sql(address: Address) -> bool:
+    """Whether it is an SQLite store that prexp made, and that this MLflow has opened as it now is."""
+    database = address.database
+    if not database or not database.is_file() or not database.stat().st_size:
+        return False
+    if not _note_of(database).exists() or "MLFLOW_ENABLE_WORKSPACES" in os.environ:
+        return False
+    with _lock_of(database):
+        _wait_until_free(address, "pragma schema_version")
+        if _note_of(database).read_text() != _pairing(database):
+            return False
+        with connected(database) as connection:
+            if not (_is_made_by_prexp(connection) and internals.has_known_tables(connection)):
+                return False
+            internals.relocate(connection, database.parent / ARTIFACTS, path_of)
+    return True
+
+
+def _lock_of(database: Path) -> FileLock:
+    """Held while a store is made, upgraded or checked."""
+    return FileLock(database.with_name(f".{database.name}.lock"))
+
+
+def _is_made_by_prexp(connection: sqlite3.Connection) -> bool:
+    return connection.execute("pragma application_id").fetchone()[0] == _MADE_BY_PREXP
 
 
 def path_of(file_uri: str) -> Path:
@@ -142,7 +169,8 @@ def _is_older(revision: str) -> bool:
 
 
 @contextmanager
-def _connected(database: Path) -> Iterator[sqlite3.Connection]:
+def connected(database: Path) -> Iterator[sqlite3.Connection]:
+    """What is done with it is one transaction."""
     with closing(sqlite3.connect(database, timeout=_PATIENCE)) as connection, connection:
         yield connection
 
@@ -154,7 +182,7 @@ def _drafted(database: Path) -> Iterator[Path]:
         remains.unlink()
     draft = database.with_name(f".new-{os.urandom(4).hex()}-{database.name}")
     yield draft
-    with _connected(draft) as connection:
+    with connected(draft) as connection:
         connection.execute(f"pragma application_id = {_MADE_BY_PREXP}")
     draft.replace(database)
 
@@ -168,7 +196,7 @@ def _create(database: Path) -> None:
 
 def _revision(database: Path) -> str:
     try:
-        with _connected(database) as connection:
+        with connected(database) as connection:
             return connection.execute(internals.REVISION).fetchone()[0]
     except (sqlite3.DatabaseError, TypeError) as error:
         code = getattr(error, "sqlite_errorname", "")
@@ -195,13 +223,12 @@ def _bring_up_to_date(database: Path, is_default: bool) -> None:
     note = _note_of(database)
     if (note.exists() and note.read_text() == _pairing(database)) or not _is_older(_revision(database)):
         return
-    with _connected(database) as connection:
-        is_marked = connection.execute("pragma application_id").fetchone()[0] == _MADE_BY_PREXP
+    with connected(database) as connection:
         # The stores of format 1 have no mark.
-        if not (is_marked or (is_default and internals.holds_only_ours(connection))):
+        if not (_is_made_by_prexp(connection) or (is_default and internals.holds_only_ours(connection))):
             raise PrexpError(_NOT_OURS_TO_UPGRADE)
     with _drafted(database) as draft:
-        with _connected(database) as source, _connected(draft) as copy:
+        with connected(database) as source, connected(draft) as copy:
             source.backup(copy)
         shutil.copy(draft, database.with_name(f"{database.name}.before-mlflow-{version('mlflow')}"))
         engine = sqlalchemy.create_engine(_engine_uri(draft, {}))

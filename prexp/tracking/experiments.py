@@ -2,14 +2,13 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prexp.core import secrets
 from prexp.core.errors import PrexpError
 from prexp.core.record import JobRecord, SweepRecord, flattened
-from prexp.store.outputs import Outputs, job_folders, read_record
+from prexp.store.outputs import job_folders, read_record
 from prexp.tracking.address import Address
 from prexp.tracking.database import ARTIFACTS
 from prexp.tracking.searching import search_runs
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _MADE = "prexp.made"
 _KIND = "mlflow.experimentKind"
-_TAGS = {_MADE: "true", _KIND: "custom_model_development"}
+TAGS = {_MADE: "true", _KIND: "custom_model_development"}
 # An escaped `${`, or an interpolation, whose default may hold another.
 _INTERPOLATION = re.compile(r"\\\$\{|\$\{((?:[^{}]|\{[^{}]*\})*)\}")
 
@@ -60,18 +59,6 @@ def _variable(arguments: str, keys: dict[str, object]) -> str:
     raise PrexpError(f"tracking.experiment takes the variable {name}, which is not set. Set it")
 
 
-def latest_experiment(client: "MlflowClient", outputs: Outputs) -> str:
-    """The id of the one that this study last used in the store, else of prexp's, else of MLflow's own."""
-    names = []
-    for sweep, folder in outputs.sweeps():
-        with suppress(PrexpError):  # it takes a variable that is not set
-            names.append(experiment_name(sweep, folder))
-    for name in dict.fromkeys([*names, "prexp"]):
-        if found := client.get_experiment_by_name(name):
-            return found.experiment_id
-    return "0"
-
-
 def experiment_id(client: "MlflowClient", address: Address, name: str) -> str:
     """The experiment is made if there is none."""
     from mlflow.exceptions import MlflowException
@@ -83,7 +70,7 @@ def experiment_id(client: "MlflowClient", address: Address, name: str) -> str:
         _free_name(client, found)
     location = (address.database.parent / ARTIFACTS).as_uri() if address.database else None
     try:
-        return client.create_experiment(name, location, _TAGS)
+        return client.create_experiment(name, location, TAGS)
     except MlflowException:
         if found := client.get_experiment_by_name(name):  # made by someone else meanwhile
             return found.experiment_id
@@ -104,11 +91,14 @@ def _free_name(client: "MlflowClient", deleted: "Experiment") -> None:
 
 
 def _is_wholly_ours(client: "MlflowClient", experiment: "Experiment") -> bool:
-    runs = list(search_runs(client, "", [experiment.experiment_id], deleted_too=True))
-    if not all("prexp.id" in run.data.tags for run in runs):
-        return False
+    runs = search_runs(client, "", [experiment.experiment_id], deleted_too=True)
+    return all("prexp.id" in run.data.tags for run in runs) and is_made_by_prexp(client, experiment)
+
+
+def is_made_by_prexp(client: "MlflowClient", experiment: "Experiment") -> bool:
+    """Format 1 left no mark, but it made an experiment only for a job that had already started."""
     if _MADE in experiment.tags:
         return True
-    # Format 1 left no mark, but it made an experiment only for a job that had already started.
-    created = experiment.creation_time or 0
-    return _KIND in experiment.tags and any(run.info.start_time <= created for run in runs)
+    query = f"tags.`prexp.id` != '' and attributes.start_time <= {experiment.creation_time or 0}"
+    earlier = search_runs(client, query, [experiment.experiment_id], deleted_too=True)
+    return _KIND in experiment.tags and any(earlier)

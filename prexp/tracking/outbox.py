@@ -82,6 +82,16 @@ class Outbox:
         receipt = self.folder / "sent" / record_id
         return receipt.read_text("ascii") if receipt.exists() else None
 
+    def note_page(self, sweep: str, page: str) -> None:
+        """Keeps the page of the store's UI that shows the sweep."""
+        (self.folder / "pages").mkdir(exist_ok=True)
+        write_whole(self.folder / "pages" / sweep, page.encode())
+
+    def page(self, sweep: str) -> str | None:
+        """That of a sweep that has been sent."""
+        note = self.folder / "pages" / sweep
+        return note.read_text("ascii") if note.exists() else None
+
 
 def receipts(outputs: Outputs) -> dict[str, str]:
     """The record of each MLflow run id, in every store."""

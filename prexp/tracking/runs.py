@@ -1,83 +1,85 @@
-"""A record as an MLflow run. Sending one again completes the run that it has, and makes no second."""
+"""What the MLflow run of a record holds. Nothing here imports MLflow."""
 
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
-
-from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run
+from typing import NamedTuple
 
 from prexp.core.record import JobRecord, SweepRecord
-from prexp.store.outputs import RECORD, SCORES
-from prexp.store.sharing import link_or_copy
-from prexp.tracking.database import path_of
-from prexp.tracking.searching import search_runs
+from prexp.core.settings import Naming, shown
+from prexp.store.outputs import RECORD
+from prexp.tracking import internals
+from prexp.tracking.descriptions import description_of
 
+PICTURE = "confusion_matrix"
 _SIGNS = {"<": "lt", ">": "gt", "=": "eq", "+": "plus"}
 _REFUSED_SIGN = re.compile(r"[^\w .-]|^[. ]|[. ]$")
 _LONGEST_KEY = 250
 _LONGEST_VALUE = 6000
 
 
-def send(
-    client: MlflowClient,
-    experiment: str,
-    record: JobRecord | SweepRecord,
-    folder: Path,
-    retry: bool,
-    local: bool,
-) -> str:
-    """Gives the run's id. `retry`: it may have a run already. `local`: the store is on this machine."""
-    run = None
-    if retry:
-        run = next(
-            search_runs(client, f"tags.`prexp.id` = '{record.id}'", [experiment], deleted_too=True), None
-        )
-    if run is None:
-        run = client.create_run(experiment, record.started, _tags(record), record.name[:250])
-    elif run.info.status != "RUNNING" or run.info.lifecycle_stage != "active":
-        return run.info.run_id
-    run_id = run.info.run_id
-    # The files go first, since for them the client reads the run back, with all that it then holds.
-    _send_files(client, run, record, folder, local)
-    if isinstance(record, JobRecord):
-        params = {safe_key(key): _text(value) for key, value in record.params().items()}
-        # A param cannot be changed, and an older prexp may have begun the run with another value.
-        new = [Param(key, value) for key, value in params.items() if key not in run.data.params]
-        client.log_batch(run_id, list(_metrics(record)), new)
-        source = json.dumps(record.config["dataset"])[:_LONGEST_VALUE]
-        data = Dataset(record.data.name[:500], record.data.digest, "prexp", source)
-        client.log_inputs(run_id, [DatasetInput(data, [InputTag("mlflow.data.context", "evaluation")])])
-    client.set_terminated(run_id, record.status, record.ended)
-    return run_id
+class Data(NamedTuple):
+    """The data set that a run names as its input."""
+
+    name: str
+    digest: str
+    source_type: str
+    source: str
 
 
-def _send_files(
-    client: MlflowClient, run: Run, record: JobRecord | SweepRecord, folder: Path, local: bool
-) -> None:
-    everything = set(folder.iterdir())
+@dataclass(frozen=True)
+class RunContent:
+    """Within MLflow's limits on keys and values."""
+
+    record: JobRecord | SweepRecord
+    tags: dict[str, str]
+    files: dict[str, Path]  # by their paths among the artifacts
+    params: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, list[float]] = field(default_factory=dict)  # a value for each step
+    data: Data | None = None
+
+    @property
+    def name(self) -> str:
+        """The run's."""
+        return self.record.name[:_LONGEST_KEY]
+
+
+def content_of(record: JobRecord | SweepRecord, folder: Path, is_local: bool) -> RunContent:
+    """`is_local`: the store is on this machine, and so may have the files that show rows of the data."""
     if isinstance(record, JobRecord):
-        files = {path for path in everything if path.is_file()}
+        names = {path.name for path in folder.iterdir() if path.is_file()}
     else:
-        files = {folder / name for name in (*record.files, RECORD)}
-    if not local:
-        files -= {folder / name for name in record.local_files}
-    elif folder / SCORES in files and run.info.artifact_uri.startswith("file:"):
-        files.remove(folder / SCORES)
-        shared = path_of(run.info.artifact_uri) / SCORES
-        shared.parent.mkdir(parents=True, exist_ok=True)
-        shared.unlink(missing_ok=True)
-        link_or_copy(folder / SCORES, shared)
-    if files == everything:
-        client.log_artifacts(run.info.run_id, str(folder))
-        return
-    for path in sorted(files):
-        client.log_artifact(run.info.run_id, str(path))
+        names = {*record.files, RECORD}
+    files = {name: folder / name for name in sorted(names) if is_local or name not in record.local_files}
+    tags = _tags(record)
+    if description := description_of(record, folder):
+        tags["mlflow.note.content"] = description
+    if isinstance(record, SweepRecord):
+        return RunContent(record, tags, files)
+    if record.varied and (picture := files.get(f"{PICTURE}.png")):
+        files |= dict.fromkeys(internals.image_paths(PICTURE, record.ended, record.id), picture)
+        tags |= internals.HAS_IMAGES
+    source = json.dumps(record.config["dataset"])[:_LONGEST_VALUE]
+    data = Data(record.data.name[:500], record.data.digest, "prexp", source)
+    return RunContent(record, tags, files, _params(record), _metrics(record), data)
 
 
+def axis_key(key: str) -> str:
+    """Params are text, which sorts as 10, 2, 3. So a swept number is also a metric, under this key."""
+    return safe_key(f"param/{key}")
+
+
+def swept_numbers(record: JobRecord) -> Mapping[str, float]:
+    """Those of the swept values that can be a chart's axis."""
+    return {key: value for key, value in record.varied.items() if type(value) in (int, float)}
+
+
+@lru_cache(maxsize=4096)  # the jobs of a sweep have the same keys
 def safe_key(key: str) -> str:
     """MLflow takes few signs in a key, and reads it as a path. Different keys stay different."""
     parts = key.split("/")
@@ -123,15 +125,21 @@ def _tags(record: JobRecord | SweepRecord) -> dict[str, str]:
     return {key: _text(value) for key, value in tags.items() if value}
 
 
-def _metrics(record: JobRecord) -> Iterator[Metric]:
-    figures = {**record.metrics, **{f"{name}_std": spread for name, spread in record.spreads.items()}}
-    # Params are text, which sorts as 10, 2, 3; as metrics they can be an axis of the UI's charts.
-    figures |= {f"param/{key}": value for key, value in record.varied.items() if type(value) in (int, float)}
-    series = {
-        **{name: [value] for name, value in figures.items()},
-        **{f"fold/{name}": folds for name, folds in record.folds.items()},
-    }
-    for name, values in series.items():
-        key = safe_key(name)
-        for step, value in enumerate(values):
-            yield Metric(key, math.nan if value is None else value, record.ended, step)
+def _params(record: JobRecord) -> dict[str, str]:
+    params = record.params()
+    # The Compare page plots the keys that sort first, and capitals sort before the config's keys.
+    for key, word in Naming([record.varied]).words(record.varied).items():
+        is_short = f" {word} " in f" {record.name} "  # else the sweep needed more to tell its jobs apart
+        label = word.removeprefix(f"{word.partition('=')[0]}=")
+        params[f"Swept/{key}"] = label if is_short else shown(record.varied[key])
+    return {safe_key(key): _text(value) for key, value in params.items()}
+
+
+def _metrics(record: JobRecord) -> dict[str, list[float]]:
+    # The Compare page plots the first metric that all its runs have, so a failed job has this one too.
+    figures = {f"Ranked by/{record.rank}": record.metrics.get(record.rank), **record.metrics}
+    figures |= {f"{name}_std": spread for name, spread in record.spreads.items()}
+    series = {safe_key(name): [value] for name, value in figures.items()}
+    series |= {axis_key(key): [value] for key, value in swept_numbers(record).items()}
+    series |= {safe_key(f"fold/{name}"): folds for name, folds in record.folds.items() if folds}
+    return {key: [math.nan if one is None else one for one in values] for key, values in series.items()}

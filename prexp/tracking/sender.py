@@ -1,4 +1,4 @@
-"""The one writer to a store. It runs in a process of its own, so that MLflow loads while jobs are computed.
+"""The one writer to a store. It runs in a process of its own, so that it works while jobs are computed.
 
 A line of JSON on its input names the store. Each later line asks it to empty the outbox, and `flush` also
 asks for a reply. At `stop`, or when its parent has gone, it ends within a second.
@@ -11,10 +11,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from filelock import FileLock
 
@@ -22,15 +22,14 @@ from prexp.core import secrets
 from prexp.core.errors import PrexpError, reason
 from prexp.core.record import JobRecord, SweepRecord
 from prexp.store.damage import DamageError, is_cut_short
-from prexp.store.outputs import RECORD, Outputs, read_record
-from prexp.tracking import internals
-from prexp.tracking.address import Address, quieten_mlflow
-from prexp.tracking.database import check_writable, open_store
-from prexp.tracking.experiments import experiment_id, experiment_name
+from prexp.store.outputs import RECORD, Outputs, jobs_in, read_record
+from prexp.tracking import internals, pages
+from prexp.tracking.address import DEFAULT_STORE, Address, quieten_mlflow
+from prexp.tracking.database import check_writable, is_ready_for_sql, open_store
+from prexp.tracking.experiments import experiment_name
 from prexp.tracking.outbox import Outbox
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
+from prexp.tracking.runs import content_of
+from prexp.tracking.writers import Writer, writer_to
 
 _RETRY_AFTER = 5  # seconds
 _LAST_SECONDS = 1
@@ -43,7 +42,7 @@ class Sender:
     def __init__(self, address: Address, outbox: Outbox, warn: Callable[[str], object] | None = None) -> None:
         self.address = address
         self.outbox = outbox
-        self.client: MlflowClient | None = None
+        self.writer: Writer | None = None
         self.experiments: dict[str, str] = {}  # each id, under the name that records have for it
         self.held_back: dict[str, str] = {}  # records that cannot be sent though the store is well, and why
         self.store_problem: str | None = None
@@ -60,11 +59,11 @@ class Sender:
         if self.store_problem and not (insist and time.monotonic() - self._failed_at > _RETRY_AFTER):
             return
         try:
-            client = self.client = self.client or open_store(self.address)
+            writer = self.writer = self.writer or writer_to(self.address)
             for record_id in self.outbox.waiting():
                 if record_id not in self.held_back and not _stopping.is_set():
                     with self.lock():
-                        self._send_waiting(client, record_id)
+                        self._send_waiting(writer, record_id)
             self.store_problem = None
         except Exception as error:
             problem = _in_brief(error)
@@ -72,7 +71,7 @@ class Sender:
                 self._warn(
                     f"MLflow at {self.address} is not available: {problem}. The results are kept on disk."
                 )
-            self.client = None
+            self.writer = None
             self.store_problem = problem
             self._failed_at = time.monotonic()
 
@@ -80,23 +79,33 @@ class Sender:
         """Held while a record is sent, since several processes may share the outbox."""
         return FileLock(self.outbox.folder / "lock")
 
-    def send(self, client: "MlflowClient", record: JobRecord | SweepRecord, folder: Path, retry: bool) -> str:
+    def send(self, writer: Writer, record: JobRecord | SweepRecord, folder: Path, retry: bool) -> str:
         """Under the lock. Gives the run's id."""
-        from prexp.tracking import runs
-
-        experiment = self._experiment(client, record, folder)
-        is_local = self.address.database is not None
-        run_id = runs.send(client, experiment, record, folder, retry, is_local)
+        experiment = self._experiment(writer, record, folder)
+        run_id = writer.write(experiment, content_of(record, folder, bool(self.address.database)), retry)
+        if self.address.is_server:  # for any other store, `prexp ui` does this
+            if isinstance(record, SweepRecord):
+                self._note_page(writer, record, folder)
+            elif not record.varied:
+                self.outbox.note_page(record.sweep, internals.run_page(experiment, run_id))
         self.outbox.mark_sent(record.id, run_id)
         return run_id
 
-    def _experiment(self, client: "MlflowClient", record: JobRecord | SweepRecord, folder: Path) -> str:
+    def _note_page(self, writer: Writer, sweep: SweepRecord, folder: Path) -> None:
+        jobs = jobs_in(folder)
+        run_ids = {job.record.id: run_id for job in jobs if (run_id := self.outbox.run_id(job.record.id))}
+        if sent := [job for job in jobs if job.record.id in run_ids]:
+            experiments = {self._experiment(writer, job.record, job.folder) for job in sent}
+            page = pages.jobs_page(writer, sorted(experiments), [job.record for job in sent], run_ids, sweep)
+            self.outbox.note_page(sweep.sweep, page)
+
+    def _experiment(self, writer: Writer, record: JobRecord | SweepRecord, folder: Path) -> str:
         if record.experiment not in self.experiments:
             name = experiment_name(record, folder)
-            self.experiments[record.experiment] = experiment_id(client, self.address, name)
+            self.experiments[record.experiment] = writer.experiment_id(name)
         return self.experiments[record.experiment]
 
-    def _send_waiting(self, client: "MlflowClient", record_id: str) -> None:
+    def _send_waiting(self, writer: Writer, record_id: str) -> None:
         if not (folder := self.outbox.folder_of(record_id)):
             return
         record = read_record(folder)
@@ -105,8 +114,8 @@ class Sender:
             return
         check_writable(self.address)
         try:
-            self._experiment(client, record, folder)  # first, so that a refusal leaves nothing half sent
-            self.send(client, record, folder, retry=self.outbox.begin(record_id))
+            self._experiment(writer, record, folder)  # first, so that a refusal leaves nothing half sent
+            self.send(writer, record, folder, retry=self.outbox.begin(record_id))
         except Exception as error:
             # If the store itself is well, one record that it refuses must not hold up the others.
             if not isinstance(error, PrexpError):
@@ -120,10 +129,10 @@ def _in_brief(error: Exception) -> str:
     return secrets.redacted(reason(error))[:300]
 
 
+@cache
 def _load_mlflow() -> None:
     """As mlflow-skinny has it: without the data libraries, which take a third of the time and go unused."""
     quieten_mlflow()
-    gc.set_threshold(200_000, 20, 20)
     hidden = {"numpy", "pandas", "pyarrow", "scipy"} - set(sys.modules)
     for name in hidden:
         sys.modules[name] = None  # type: ignore[assignment]
@@ -132,6 +141,13 @@ def _load_mlflow() -> None:
         del sys.modules[name]
     internals.keep_own_timeout()
     gc.freeze()
+
+
+def _needs_mlflow(address: Address) -> bool:
+    try:
+        return not is_ready_for_sql(address)
+    except Exception:  # the sender meets it again, and reports it
+        return True
 
 
 def _listen(requests: SimpleQueue[str]) -> None:
@@ -166,11 +182,16 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     requests = SimpleQueue[str]()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
-    _load_mlflow()
+    gc.set_threshold(200_000, 20, 20)
+    # Before the store is named, a guess: in a study that has its own, MLflow is seldom needed.
+    if "MLFLOW_TRACKING_URI" in os.environ or not (Outputs.here().root / DEFAULT_STORE).exists():
+        _load_mlflow()
     sender = None
     while (line := requests.get()) and not _stopping.is_set():
         if line.startswith("{"):
             sender = _sender_for(line, errors)
+            if _needs_mlflow(sender.address):
+                _load_mlflow()
         if sender:
             sender.drain(insist=line == "flush\n")
         if line == "flush\n" and sender:

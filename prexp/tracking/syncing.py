@@ -11,13 +11,14 @@ from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
 from prexp.tracking.searching import search_runs
 from prexp.tracking.sender import Sender
+from prexp.tracking.writers import Writer
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 
-def connected(address: Address, outputs: Outputs) -> "MlflowClient":
-    """A client of the store, with whatever was waiting sent."""
+def connected(address: Address, outputs: Outputs) -> Writer:
+    """The store, with whatever was waiting sent."""
     return _drained(Sender(address, Outbox(outputs, address.key)))
 
 
@@ -31,7 +32,7 @@ def sync(address: Address, outputs: Outputs, everything: bool, damaged: Collecti
     waiting = set(outbox.waiting())
     left_out = {record_id for record_id in waiting if outbox.folder_of(record_id) in damaged}
     sender.held_back = dict.fromkeys(left_out, "")
-    held = _held(_drained(sender))
+    held = _held(_drained(sender).client)
     for sweep, folder in reversed(outputs.sweep_folders().items()):
         for record, place in _meant_for(outbox, folder, everything):
             if record.id not in held and place not in damaged:
@@ -65,13 +66,14 @@ def _meant_for(outbox: Outbox, folder: Path, everything: bool) -> list[tuple[Rec
 def run_in_store(address: Address, outputs: Outputs, job: StoredJob) -> tuple["MlflowClient", str]:
     """A client, and the job's run, which is made if the store lacks it."""
     sender = Sender(address, Outbox(outputs, address.key))
-    client = _drained(sender)
+    writer = _drained(sender)
+    client = writer.client
     sender.outbox.folder.mkdir(parents=True, exist_ok=True)
     with sender.lock():
         for run in search_runs(client, f"tags.`prexp.id` = '{job.record.id}'"):
             if run.info.status != "RUNNING":
                 return client, run.info.run_id
-        return client, sender.send(client, job.record, job.folder, retry=True)
+        return client, sender.send(writer, job.record, job.folder, retry=True)
 
 
 def _held(client: "MlflowClient") -> set[str]:
@@ -80,10 +82,10 @@ def _held(client: "MlflowClient") -> set[str]:
     return {run.data.tags["prexp.id"] for run in search_runs(client, query, deleted_too=True)}
 
 
-def _drained(sender: Sender) -> "MlflowClient":
+def _drained(sender: Sender) -> Writer:
     sender.drain()
-    if sender.client is None:
+    if sender.writer is None:
         raise PrexpError(
             f"MLflow at {sender.address} is not available: {sender.problem}. Nothing is lost; try again."
         )
-    return sender.client
+    return sender.writer

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 import pytest
 import sqlalchemy
 from alembic import command as alembic
+from mlflow import MlflowClient
 from mlflow.store.db import utils
 from mlflow.store.tracking.dbmodels.initial_models import Base
 from operations_support import (
@@ -24,7 +25,7 @@ from operations_support import (
 )
 
 from prexp.store.outputs import PREDICTIONS, Outputs, read_record
-from prexp.tracking import runs
+from prexp.tracking import internals, runs
 from prexp.tracking.address import sqlite_uri
 
 
@@ -33,15 +34,15 @@ def test_a_record_is_on_disk_before_mlflow_hears_of_it_and_a_half_sent_run_is_co
 ):
     ok(command(*UNTRACKED))
     (job,) = latest_jobs(study)
-    send, on_disk = runs.send, []
+    on_disk = []
 
-    def cut_short(client, experiment, record, folder, *more):
-        on_disk.append(read_record(folder) == record and (folder / PREDICTIONS).exists())
-        client.log_inputs = None
-        return send(client, experiment, record, folder, *more)
+    def cut_short(*_):
+        on_disk.append(read_record(job.folder) == job.record and (job.folder / PREDICTIONS).exists())
+        raise OSError
 
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "send", cut_short)
+        patch.setattr(internals, "has_known_tables", lambda _: False)
+        patch.setattr(MlflowClient, "log_inputs", cut_short)
         assert "Nothing is lost" in refusal(command("sync", "--all"), 1)
     assert on_disk == [True]
     assert [run.info.status for run in runs_in(client_of(study))] == ["RUNNING"]
