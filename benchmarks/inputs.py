@@ -1,7 +1,8 @@
-"""The benchmark's synthetic files, which both sides read."""
+"""The benchmark's files, which both sides read."""
 
 import numpy as np
 import pandas as pd
+from reference_tables import TABLES
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file, make_classification
 
@@ -13,6 +14,33 @@ def table(folder, rows, columns, classes):
             rows, columns, n_informative=columns // 3, n_classes=classes, random_state=0
         )
         np.savez(path, X=X, y=y)
+    return path
+
+
+def as_csv(source):
+    with np.load(source) as arrays:
+        frame = pd.DataFrame(arrays["X"].round(5)).add_prefix("x").assign(y=arrays["y"])
+    frame.to_csv(path := source.with_suffix(".csv"), index=False)
+    return path
+
+
+def numbers(folder, rows, columns):
+    """For regression. The columns share twenty factors, and a tenth of them bear on the target."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, columns)) + random.normal(size=(rows, 20)) @ random.normal(
+        0, 0.2, (20, columns)
+    )
+    y = X[:, ::10] @ random.normal(0, 0.3, X[:, ::10].shape[1]) + random.normal(size=rows)
+    np.savez(path := folder / f"numbers_{rows}_{columns}.npz", X=X, y=y)
+    return path
+
+
+def public(folder, reference, name, rows=None):
+    """A public table of numbers, or a sample of its rows."""
+    source, read = TABLES[name]
+    frame, labels = read(reference / source)
+    taken = np.sort(np.random.default_rng(0).permutation(len(frame))[:rows])
+    np.savez(path := folder / f"{name}.npz", X=frame.to_numpy(float)[taken], y=pd.factorize(labels)[0][taken])
     return path
 
 

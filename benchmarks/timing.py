@@ -5,18 +5,24 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 import psutil
 
+from prexp.tracking.address import Address
+from prexp.tracking.database import open_store
+
+PEERS = Path(__file__).resolve().parent / "peers"
+PREXP = (sys.executable, "-m", "prexp")
 # A command this quick is run three times, and the median is taken.
-_QUICK_SECONDS = 12
+_QUICK_SECONDS = 7
 # A command is stopped after this long, and then has no answers.
 PATIENCE = 600
 
@@ -25,51 +31,65 @@ PATIENCE = 600
 class Timing:
     seconds: float
     megabytes: float
-    answers: list  # the mean cost of each job, which under 0-1 costs is its error rate
+    answers: list  # each job's RMSE, or its mean cost, which under 0-1 costs is its error rate
 
 
-def timed(command, store, status=0, repeat=True):
-    """Each time in a new folder that holds only an empty store."""
-    runs = [_once(command, store, status)]
+def empty_store(folder):
+    open_store(Address.of(f"sqlite:///{folder}/outputs/mlflow.db", folder / "outputs"))
+    return folder / "outputs"
+
+
+@contextmanager
+def new_study(store):
+    """A folder that holds only an empty store, and so no cache."""
+    with tempfile.TemporaryDirectory() as name:
+        shutil.copytree(store, Path(name, "outputs"))
+        yield Path(name)
+
+
+def timed(command, store, status=0, repeat=True, patience=PATIENCE):
+    def once():
+        with new_study(store) as folder:
+            return timed_in(folder, command, status, patience)
+
+    runs = [once()]
     if repeat and runs[0].seconds < _QUICK_SECONDS:
-        runs += [_once(command, store, status) for _ in range(2)]
+        runs += [once(), once()]
     return Timing(
         statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[0].answers
     )
 
 
-def _once(command, store, status):
-    with tempfile.TemporaryDirectory() as name:
-        folder, peak, ended = Path(name), [0], threading.Event()
-        shutil.copytree(store, folder / "outputs")
-        environment = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
-        words = [str(word).replace("STORE", f"sqlite:///{folder}/outputs/mlflow.db") for word in command]
-        started = time.perf_counter()
-        process = psutil.Popen(
-            words, cwd=folder, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
+def timed_in(folder, command, status=0, patience=PATIENCE):
+    peak, ended = [0], threading.Event()
+    environment = {key: value for key, value in os.environ.items() if key != "MLFLOW_TRACKING_URI"}
+    words = [str(word).replace("STORE", f"sqlite:///{folder}/outputs/mlflow.db") for word in command]
+    started = time.perf_counter()
+    process = psutil.Popen(
+        words, cwd=folder, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
 
-        def watch():
-            while not ended.wait(0.2):
-                with suppress(psutil.Error):
-                    family = [process, *process.children(recursive=True)]
-                    peak.append(sum(one.memory_info().rss for one in family))
-                    if time.perf_counter() - started > PATIENCE:
-                        for one in reversed(family):
-                            one.kill()
+    def watch():
+        while not ended.wait(0.2):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak.append(sum(one.memory_info().rss for one in family))
+                if time.perf_counter() - started > patience:
+                    for one in reversed(family):
+                        one.kill()
 
-        threading.Thread(target=watch, daemon=True).start()
-        output = process.communicate()[0]
-        seconds = time.perf_counter() - started
-        ended.set()
-        if seconds > PATIENCE:
-            return Timing(seconds, max(peak) / 2**20, [])
-        if process.returncode != status:
-            raise RuntimeError(f"{' '.join(words)} ended with {process.returncode}:\n{output[-2000:]}")
-        printed = sorted((int(job), float(value)) for job, value in re.findall(r"answer (\d+) (\S+)", output))
-        stored = [
-            cost
-            for path in folder.glob("outputs/*/results.csv")
-            for cost in pd.read_csv(path)["expected_cost"]
-        ]
-        return Timing(seconds, max(peak) / 2**20, stored or [value for _, value in printed])
+    threading.Thread(target=watch, daemon=True).start()
+    output = process.communicate()[0]
+    seconds = time.perf_counter() - started
+    ended.set()
+    if seconds > patience:
+        return Timing(patience, max(peak) / 2**20, [])
+    if process.returncode != status:
+        raise RuntimeError(f"{' '.join(words)} ended with {process.returncode}:\n{output[-2000:]}")
+    printed = sorted((int(job), float(value)) for job, value in re.findall(r"answer (\d+) (\S+)", output))
+    return Timing(seconds, max(peak) / 2**20, _stored(folder) or [value for _, value in printed])
+
+
+def _stored(folder):
+    tables = map(pd.read_csv, folder.glob("outputs/*/results.csv"))
+    return [value for table in tables for value in table["rmse" if "rmse" in table else "expected_cost"]]

@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 
 import inputs
-from run import PEERS, PREXP, empty_store
-from timing import timed
+from timing import PEERS, PREXP, empty_store, timed
 
 # The second name is the nearest that scikit-learn has, where it has one.
 OWN = {"rda": "qda", "parzen": None, "gmm": None, "subspace": None}

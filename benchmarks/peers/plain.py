@@ -4,25 +4,10 @@ import sys
 from importlib import import_module
 
 import numpy as np
+from estimators import estimator
 from sklearn import model_selection
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
-CLASSIFIERS = {
-    "knn": ("neighbors", "KNeighborsClassifier", {}),
-    "lda": ("discriminant_analysis", "LinearDiscriminantAnalysis", {}),
-    "qda": ("discriminant_analysis", "QuadraticDiscriminantAnalysis", {"solver": "eigen", "shrinkage": 0.01}),
-    "nearest_mean": ("neighbors", "NearestCentroid", {}),
-    "naive_bayes": ("naive_bayes", "GaussianNB", {}),
-    "logistic": ("linear_model", "LogisticRegression", {"max_iter": 1000}),
-    "mlp": ("neural_network", "MLPClassifier", {"max_iter": 1000, "learning_rate_init": 0.005}),
-    "svm": ("svm", "SVC", {}),
-    "adaboost": ("ensemble", "AdaBoostClassifier", {}),
-    "boosting": ("ensemble", "HistGradientBoostingClassifier", {"early_stopping": False}),
-    "forest": ("ensemble", "RandomForestClassifier", {}),
-    "tree": ("tree", "DecisionTreeClassifier", {}),
-    "majority": ("dummy", "DummyClassifier", {}),
-}
 
 
 def load(path):
@@ -59,14 +44,8 @@ def splits(name, rows):
 
 
 name, splitter, path = sys.argv[1:]
-module, estimator, params = CLASSIFIERS[name]
-if name == "adaboost":
-    params = {"estimator": import_module("sklearn.tree").DecisionTreeClassifier(max_depth=3)}
 X, y = load(path)
-model = make_pipeline(
-    StandardScaler(with_mean=isinstance(X, np.ndarray)),
-    getattr(import_module(f"sklearn.{module}"), estimator)(**params),
-)
+model = make_pipeline(StandardScaler(with_mean=isinstance(X, np.ndarray)), estimator(name))
 # More processes pay only where a fit is slow, or there are very many.
 slow = splitter == "loo" or (name in ("mlp", "svm", "adaboost", "forest") and splitter != "holdout")
 print(

@@ -11,6 +11,7 @@ from prexp.core.record import JobRecord
 Json = dict[str, Any]
 
 _MOST_NAMES = 200  # of one role, in a record
+_SHARED_SOLVERS = ("SVC", "SVR", ".Ridge", ".Lasso", ".ElasticNet")
 _CALIBRATED = " gets its posteriors from a sigmoid fitted on inner folds."
 # The keys that prexp's learners have gained, with the values that give the results of format 1.
 _LEARNER_KEYS: dict[str, Json] = {
@@ -159,6 +160,10 @@ CHANGES = [
     Change(
         "Text is now sampled in sorted order to choose between words and characters as its terms.",
         lambda record: "text" in record.data.roles and record.data.rows >= 2000,
+    ),
+    Change(
+        "Support vector machines, ridge and lasso now start from a shared matrix, with other rounding.",
+        lambda record: any(target.endswith(_SHARED_SOLVERS) for target in targets_of(record)),
     ),
     Change(
         "The seed now also governs the global random generators, from which a part may draw.",
