@@ -7,7 +7,7 @@ target: null         # the last column; or a name, a position from 0, a list, a 
 group: null          # rows with one value here stay on one side of a split
 group_pattern: null  # a regular expression for the part of that value to use
 time: null           # the column that orders the rows, for splitter=time; or those of each sequence
-weight: null         # the column of each row's weight, in fits and in metrics
+weight: null         # the column of each row's weight, in fits and in metrics; none ignores a file's own
 subgroups: []        # columns such as sex: the metrics are also given for each of their values
 drop: []
 text: []             # free text to use as an input
@@ -17,13 +17,15 @@ roles:               # overrides what the content suggests
   date: []
   identifier: []
 gaps: []             # more words for a gap, such as -999
+not_gaps: []         # words such as NA that are categories, and no gaps
 decimal: null        # "." or ","
 date_format: null    # such as "%d/%m/%Y"
 merge_labels: null   # whether Yes and yes are one class
 sequence: null       # in a long table: the column that names each sequence
-format: null         # csv, excel, parquet, arff, libsvm, npz, mat, ts, images, tu, graphml
+format: null         # csv, excel, parquet, json, stata, spss, sas, arff, libsvm, npz, mat, ts, ucr, images, tu, graphml
 header: null         # true or false
 skip: null           # lines above the table
+transpose: false     # true if each column is a sample
 delimiter: null      # a character, or tab, space, comma, semicolon
 encoding: null       # such as gbk
 sheet: null          # of a workbook

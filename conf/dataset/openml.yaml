@@ -17,6 +17,7 @@ roles:
   date: []
   identifier: []
 gaps: []
+not_gaps: []
 decimal: null
 date_format: null
 merge_labels: null

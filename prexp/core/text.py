@@ -2,14 +2,31 @@
 
 import codecs
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+# No encoding has these bytes inside a character, but for UTF-16 and ISO 2022.
+_PUNCTUATION = bytes(range(0x30)) + b";"
+_AS_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+def telling_words(content: bytes) -> list[bytes]:
+    """The distinct words that are not plain ASCII, and so depend on the encoding."""
+    words = () if content.isascii() else dict.fromkeys(content.translate(_AS_SPACES).split())
+    return [word for word in words if not word.isascii()]
 
 
 def encoding_of(content: bytes) -> str | None:
-    """The codec's name, or None if the bytes are text in none of the usual encodings."""
-    from charset_normalizer import from_bytes
+    """The codec's name, or None if the bytes are not text."""
+    # A table's numbers and repeated labels would drown the few words that tell.
+    is_divisible = b"\0" not in content and b"\x1b$" not in content
+    sample = b" ".join(telling_words(content)) + b"\n" if is_divisible else content
+    if is_divisible and sample.isascii():
+        return "utf-8"
+    import chardet
 
-    # A table is not prose, so no reading is refused as messy, and valid UTF-8 outranks any other.
-    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
-    best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
-    return None if best is None else codecs.lookup(best.encoding).name
+    found = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+    return found and codecs.lookup(found).name.removesuffix("-sig")

@@ -8,7 +8,7 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Dataset, TargetKind
 from prexp.core.errors import listing
-from prexp.datasets import loading, naming, spelling
+from prexp.datasets import loading, naming
 from prexp.datasets.columns import structures, targets, values
 from prexp.datasets.columns.roles import RARE_WORDS
 from prexp.datasets.sheet import Sheet, cell_text
@@ -122,7 +122,7 @@ def _summary(sheet: Sheet, position: int, column: Column, dataset: Dataset) -> C
         first = [cell_text(value) for value in filled[:100]]
     else:
         empty = values.gap_levels(
-            cells, ("", "?") if column.role == "target" else spelling.GAP_WORDS, column.gap_words
+            cells, ("", "?") if column.role == "target" else sheet.usual_gaps(position), column.gap_words
         )
         gaps = int(cells.counts[empty].sum())
         distinct = int((~empty).sum())

@@ -44,6 +44,10 @@ def load(
 
 def sheet_of(config: schema.DataConfig, loader: Callable[[], object] | None = None) -> Sheet:
     """The data as its source gives it."""
+    return replace(_source_sheet(config, loader), not_gaps=tuple(table_keys(config).not_gaps))
+
+
+def _source_sheet(config: schema.DataConfig, loader: Callable[[], object] | None) -> Sheet:
     match config:
         case schema.BuiltinData():
             return builtin.sheet(config)
@@ -78,8 +82,10 @@ def dataset_of(
         return dataset
 
     def read_test(columns: Sequence[Column]) -> Sheet:
-        request = Request(config, config.test_path or "", "dataset.test_path", columns, sheet.image_shape)
-        return readers.read(request)
+        path = config.test_path or ""
+        return readers.read(
+            Request(config, path, "dataset.test_path", columns, sheet.image_shape, config.path)
+        )
 
     name = config.name or _stem(sheet.source)
     return assemble(name, sheet, config, kind, wanted, None if config.test_path is None else read_test, raw)
@@ -114,9 +120,12 @@ def _new_sheet(
     path: str, config: schema.DataConfig, columns: tuple[Column, ...], image_shape: tuple[int, ...] | None
 ) -> Sheet:
     keys = {}
-    if isinstance(config, schema.FileData) and Path(config.path).suffix.lower() == Path(path).suffix.lower():
+    trained = config.path if isinstance(config, schema.FileData) else None
+    if trained and Path(trained).suffix.lower() == Path(path).suffix.lower():
         # A title or a sheet's name belongs to one file, and to skip by it could lose rows.
-        keys = config.model_dump(include={"header", "encoding", "decimal", "delimiter"})
+        keys = config.model_dump(
+            include={"format", "header", "transpose", "encoding", "decimal", "delimiter"}
+        )
     options = schema.FileData(source="file", path=path, **keys)
-    request = Request(options, path, "The file to predict", columns, image_shape, keeps_blank_rows=True)
+    request = Request(options, path, "The file to predict", columns, image_shape, trained, is_to_predict=True)
     return readers.read(request)

@@ -51,11 +51,25 @@ def find(given: str, sheet: Sheet, key: str) -> list[int]:
     positions = f"Give a position from 0 to {len(sheet.names) - 1}"
     if _POSITION.fullmatch(given) or RANGE.fullmatch(given):
         cure = f"{positions}."
+    elif cure_by_layout := _cure_by_layout(given, sheet):
+        cure = cure_by_layout
     elif sheet.named:
         cure = suggestion(given, sheet.names)
     else:
         cure = f"It was read as having no header. {positions}, or set dataset.header=true."
     raise UsageError(f"{key}: {sheet.source} has no column '{given}'. {cure}")
+
+
+def _cure_by_layout(given: str, sheet: Sheet) -> str | None:
+    """For a name that stands in the first row of data, or in the first column."""
+    if sheet.rows_above is None:
+        return None
+    first_row = sheet.row(0)
+    if sheet.named and given in first_row[1:]:
+        return f"The next row has that name. If it is the header, set dataset.skip={sheet.rows_above}."
+    if given in sheet.words(0).levels and (sheet.named or given != first_row[0]):
+        return "A row has that name. If each column is a sample, set dataset.transpose=true."
+    return None
 
 
 def columns_named(given: str, columns: Sequence[Column]) -> list[Column]:
@@ -123,7 +137,7 @@ def target_positions(sheet: Sheet, config: schema.TableData) -> list[int]:
     given = named_columns(config)["target"]
     if not given:
         return [len(sheet.names) - 1] if sheet.targets is None else list(sheet.targets)
-    if given == ["none"] and not matches("none", sheet.names):
+    if _is_none(given, sheet):
         return []
     positions = [position for name in given for position in find(name, sheet, "dataset.target")]
     if len(set(positions)) < len(positions):
@@ -131,11 +145,15 @@ def target_positions(sheet: Sheet, config: schema.TableData) -> list[int]:
     return positions
 
 
+def _is_none(given: list[str], sheet: Sheet) -> bool:
+    return given == ["none"] and not matches("none", sheet.names)
+
+
 def assigned_roles(sheet: Sheet, config: schema.TableData, targets: Sequence[int]) -> dict[int, str]:
     """The role of each column that the config names."""
     keys = dict.fromkeys(targets, "target")
     for key, names in named_columns(config).items():
-        if key in ("target", "subgroups"):
+        if key in ("target", "subgroups") or (key == "weight" and _is_none(names, sheet)):
             continue
         positions = [found for name in names for found in find(name, sheet, f"dataset.{key}")]
         if positions and key in ("time", "weight"):

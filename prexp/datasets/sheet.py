@@ -3,7 +3,7 @@
 import math
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ import numpy as np
 from prexp.core import limits
 from prexp.core.dataset import Levels
 from prexp.core.errors import UsageError
+from prexp.datasets.spelling import GAP_WORDS
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -101,7 +102,7 @@ Fetch = Callable[[], Cells]
 
 
 def as_words(cells: Cells) -> Words:
-    """Matrix become the text that a person would type."""
+    """Numbers become the text that a person would type."""
     return cells if isinstance(cells, Words) else Words.coded(*np.unique(cells, return_inverse=True))
 
 
@@ -158,6 +159,10 @@ class Sheet:
     open_ended: bool = False  # the format leaves out columns that are all zero
     targets: tuple[int, ...] | None = None  # where the format says; () for none
     declared: dict[int, str] = field(default_factory=dict)  # the roles that the format states
+    levels: Mapping[int, Collection[str]] = field(default_factory=dict)  # those that the format states
+    not_gaps: tuple[str, ...] = ()  # from dataset.not_gaps
+    weights: np.ndarray | None = None  # of the rows, where the format has them in no column
+    rows_above: int | None = None  # the file's rows above the data, if dataset.skip can leave them out
     decimal: str | None = None
     structures: np.ndarray | None = None
     image_shape: tuple[int, ...] | None = None
@@ -222,6 +227,18 @@ class Sheet:
 
     def words(self, position: int) -> Words:
         return as_words(self.cells(position))
+
+    def row(self, index: int) -> list[str]:
+        """The text of a row's cells, for a message."""
+        columns = map(self.cells, range(len(self.names)))
+        return [
+            cells.levels[cells.codes[index]] if isinstance(cells, Words) else cell_text(cells[index])
+            for cells in columns
+        ]
+
+    def usual_gaps(self, position: int) -> frozenset[str]:
+        """The words that mark a gap among this column's categories. A declared level is none."""
+        return GAP_WORDS.difference(self.levels.get(position, ()), self.not_gaps) | {""}
 
     def written(self, positions: Sequence[int]) -> dict[int, Words]:
         """Columns as the user wrote them: 007 stays 007. A file may be read again for it."""

@@ -84,15 +84,23 @@ class TableData(RowKeys):
     text: Names = []
     roles: Roles = Field(default_factory=Roles)
     gaps: Names = []
+    not_gaps: Names = []
     decimal: Literal[".", ","] | None = None
     date_format: Text | None = None
     merge_labels: bool | None = None
     sequence: Text | None = None
 
+    @model_validator(mode="after")
+    def _gaps_are_clear(self) -> Self:
+        if both := set(self.gaps) & set(self.not_gaps):
+            raise ValueError(f"'{min(both)}' is in dataset.gaps and in dataset.not_gaps. Remove it from one")
+        return self
+
 
 FileFormat = Literal[
-    "csv", "excel", "parquet", "arff", "libsvm", "npz", "mat", "ts", "images", "tu", "graphml"
-]
+    "csv", "excel", "parquet", "json", "stata", "spss", "sas", "arff",
+    "libsvm", "npz", "mat", "ts", "ucr", "images", "tu", "graphml",
+]  # fmt: skip
 
 
 class FileData(TableData):
@@ -104,6 +112,7 @@ class FileData(TableData):
     format: FileFormat | None = None
     header: bool | None = None
     skip: Annotated[int, Field(ge=0)] | None = None
+    transpose: bool = False
     delimiter: Text | None = None
     encoding: Text | None = None
     sheet: Text | None = None

@@ -10,10 +10,11 @@ from prexp.core import schema
 from prexp.core.dataset import GAP, Column, Dataset, Inputs, TargetKind
 from prexp.core.errors import UsageError, counted
 from prexp.datasets import naming
+from prexp.datasets.advice import setting
 from prexp.datasets.columns import raw, structures, targets
 from prexp.datasets.columns.encoding import Placed, joined_inputs, located, table_inputs, with_role
 from prexp.datasets.columns.giveaways import giveaway_alerts
-from prexp.datasets.columns.roles import describe_columns, with_all_text
+from prexp.datasets.columns.roles import describe_columns, gap_notes, with_all_text
 from prexp.datasets.columns.side_columns import SideColumns, Wanted, amounts_of, with_identifiers
 from prexp.datasets.columns.subjects import subjects_of
 from prexp.datasets.sheet import Sheet, Words
@@ -33,9 +34,10 @@ def assemble(
     as_frame: bool = False,
 ) -> Dataset:
     """`as_frame`: the inputs also hold the table as a DataFrame."""
-    sheet, positions = _with_targets(sheet, config, kind, wanted)
+    sheet, positions = _with_targets(_with_own_weights(sheet, config), config, kind, wanted)
     side = SideColumns.of(sheet, config, wanted, positions)
     columns = side.with_cost_names(sheet, _columns_of(sheet, config, positions, side))
+    sheet = sheet.noted(*gap_notes(sheet, columns))
     if as_frame:
         columns = with_all_text(columns)
     placed = [(sheet, {name: position for position, name in enumerate(sheet.names)})]
@@ -81,6 +83,7 @@ def assemble(
             *(f"{part.source}: {note}" for part, _ in placed[1:] for note in part.notes),
             *found.notes,
         ),
+        weights=_own_weights(placed, config),
         subjects=subjects_of(placed, columns, config),
         group_names=groups[0].names if groups else (),
     )
@@ -88,6 +91,26 @@ def assemble(
     if kind != "reference" and (unlabelled := int((~dataset.labelled).sum())):
         dataset = replace(dataset, notes=(*dataset.notes, f"{counted(unlabelled, 'row')} without a target."))
     return replace(dataset, alerts=tuple(giveaway_alerts(dataset, config.drop)))
+
+
+def _with_own_weights(sheet: Sheet, config: schema.TableData) -> Sheet:
+    """The weights that a file declares count unless dataset.weight says otherwise."""
+    columns = [position for position, role in sheet.declared.items() if role == "weight"]
+    if config.weight is not None:
+        return replace(sheet, declared=sheet.declared | dict.fromkeys(columns, "dropped"))
+    if len(columns) > 1 or (sheet.weights is not None and config.sequence):
+        raise UsageError(f"{sheet.source} has several weights for an example. Set dataset.weight=none.")
+    if columns or sheet.weights is not None:
+        return sheet.noted("The rows have the file's own weights. dataset.weight=none ignores them.")
+    return sheet
+
+
+def _own_weights(placed: Sequence[Placed], config: schema.TableData) -> np.ndarray | None:
+    if config.weight is not None or all(sheet.weights is None for sheet, _ in placed):
+        return None
+    return np.concatenate(
+        [np.ones(sheet.rows) if sheet.weights is None else sheet.weights for sheet, _ in placed]
+    )
 
 
 def _columns_of(
@@ -133,9 +156,13 @@ def _with_targets(
             f"{sheet.source} has no target. Name one in dataset.target, or use clusterer=kmeans."
         )
     elif len(positions) > 1 and kind != "labels":
+        is_range = positions == list(range(positions[0], positions[-1] + 1))
+        every = (
+            f"{positions[0]}:{positions[-1] + 1}" if is_range else [sheet.names[place] for place in positions]
+        )
         raise UsageError(
             f"{sheet.source} has {len(positions)} targets. Name one in dataset.target; or name all, "
-            f"to classify them as labels: dataset.target={positions[0]}:{positions[-1] + 1}"
+            f"to classify them as labels: {setting('dataset.target', every)}"
         )
     elif config.target is None and sheet.targets is None:
         return sheet.noted(f"The target is the last column, '{sheet.names[-1]}'."), positions

@@ -9,6 +9,7 @@ from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
 from prexp.datasets import spelling
+from prexp.datasets.advice import setting
 from prexp.datasets.columns import identifiers, values
 from prexp.datasets.columns.identifiers import Evidence, Finding
 from prexp.datasets.columns.times import time_column
@@ -67,6 +68,22 @@ def with_all_text(columns: list[Column]) -> list[Column]:
     return found
 
 
+def gap_notes(sheet: Sheet, columns: list[Column]) -> list[str]:
+    """Among categories, a word such as NA may well be North America."""
+    found = {}
+    for position, column in enumerate(columns):
+        if column.role == "category" and column.gaps:
+            doubtful = sheet.usual_gaps(position) - {"", "?", *column.gap_words}
+            if words := doubtful.intersection(sheet.words(position).levels):
+                found[column.name] = words
+    if not found:
+        return []
+    spelt = sorted(set().union(*found.values()))
+    where = listing((f"'{name}'" for name in found), 4)
+    cure = setting("dataset.not_gaps", [*sheet.not_gaps, *spelt])
+    return [f"In {where}, a cell with {' or '.join(spelt)} is a gap. To make it a category, set {cure}."]
+
+
 def _block_gaps(sheet: Sheet) -> list[int]:
     if sheet.block is None:
         return []
@@ -91,10 +108,10 @@ def _described(
         return column, None
     cells = sheet.cells(position)
     if column.role == "text":
-        return _with_levels(column, as_words(cells)), None
+        return _with_levels(sheet, position, column, as_words(cells)), None
     if column.role == "category":
         words = as_words(cells)
-        return _with_levels(column, words), _filled(words, column)
+        return _with_levels(sheet, position, column, words), _filled(words, column)
     if isinstance(cells, Words):
         filled = _filled(cells, column)
         if column.role == "number" or (not column.role and _is_numeric(filled)):
@@ -104,7 +121,7 @@ def _described(
         else:
             role = _word_role(filled, sheet.rows)
             column = replace(column, role=role, style=RARE_WORDS if role == "identifier" else "")
-            return _with_levels(column, cells), filled
+            return _with_levels(sheet, position, column, cells), filled
     column = replace(column, role=column.role or "number")
     numbers = values.numbers(sheet, position, column)
     column = replace(column, gaps=int(np.isnan(numbers).sum()))
@@ -151,7 +168,7 @@ def _judged(
         return column
     if config.sequence:  # whose channels are measurements
         return replace(column, role="identifier", levels=())
-    return _with_levels(replace(column, role="category", style=""), sheet.words(position))
+    return _with_levels(sheet, position, replace(column, role="category", style=""), sheet.words(position))
 
 
 def _by_traits(sheet: Sheet, columns: list[Column], candidates: dict[int, Evidence]) -> dict[int, Finding]:
@@ -169,8 +186,8 @@ def _by_traits(sheet: Sheet, columns: list[Column], candidates: dict[int, Eviden
     }
 
 
-def _with_levels(column: Column, words: Words) -> Column:
-    gaps = values.gap_levels(words, spelling.GAP_WORDS, column.gap_words)
+def _with_levels(sheet: Sheet, position: int, column: Column, words: Words) -> Column:
+    gaps = values.gap_levels(words, sheet.usual_gaps(position), column.gap_words)
     column = replace(column, gaps=int(words.counts[gaps].sum()))
     if column.role != "category":
         return column
@@ -201,7 +218,7 @@ def _date_style(sheet: Sheet, position: int, words: Words, config: schema.TableD
     if len(styles) > 1:
         raise UsageError(
             f"{sheet.where(position)}: in dates such as '{words.levels[0]}', either number may be the day. "
-            f"Set dataset.date_format to one of {listing(styles)}."
+            f"Set {' or '.join(setting('dataset.date_format', style) for style in styles)}."
         )
     if styles:
         return styles[0]

@@ -11,6 +11,7 @@ from prexp.core.dataset import GAP, Column, Levels
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import sorted_labels
 from prexp.datasets import spelling
+from prexp.datasets.advice import setting
 from prexp.datasets.columns import values
 from prexp.datasets.sheet import Sheet, Words, joined_words
 
@@ -43,17 +44,18 @@ def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bo
     """Class codes. `declared`: the column holds classes, however many numbers it has."""
     sheet, position = sources[0]
     words = _words(sources)
-    gaps = {"", "?", *config.gaps}
-    others = [level for level in words.levels if level not in gaps and level not in spelling.GAP_WORDS]
+    usual = sheet.usual_gaps(position)
+    gaps = {*usual & {"", "?"}, *config.gaps}
+    others = [level for level in words.levels if level not in gaps and level not in usual]
     is_numeric = bool(others) and all(map(spelling.is_number, others))
     if is_numeric:
-        gaps |= spelling.GAP_WORDS
+        gaps |= usual
     counts = {
         level: count
         for level, count in zip(words.levels, words.counts.tolist(), strict=True)
         if level not in gaps
     }
-    _check_classes(sheet.where(position), counts, is_numeric, declared)
+    _check_classes(sources[0], counts, is_numeric, declared, config)
     training = set(sheet.words(position).levels) if len(sources) > 1 else counts.keys()
     preferred = sorted(counts, key=lambda level: (level not in training, -counts[level], len(level), level))
     spelled = _merged(preferred, config, sheet.where(position))
@@ -75,7 +77,11 @@ def classes_of(sources: Sequence[Source], config: schema.TableData, declared: bo
     return Targets(words.spread(level_codes, np.int64), classes, tuple(notes))
 
 
-def _check_classes(where: str, counts: dict[str, int], is_numeric: bool, declared: bool) -> None:
+def _check_classes(
+    source: Source, counts: dict[str, int], is_numeric: bool, declared: bool, config: schema.TableData
+) -> None:
+    sheet, position = source
+    where = sheet.where(position)
     distinct = len(counts)
     rows = sum(counts.values())
     lone = sum(count == 1 for count in counts.values())
@@ -84,10 +90,16 @@ def _check_classes(where: str, counts: dict[str, int], is_numeric: bool, declare
         fractional = any(spelling.number(level, mark) % 1 for level in counts)
         many = distinct > 20 or (distinct > 2 and lone > distinct / 2)
         if (fractional and many) or (distinct > 30 and lone > distinct / 5) or distinct > limits.CLASSES:
+            cures = "Use regressor=ridge, or name another dataset.target."
+            if distinct <= limits.CLASSES:
+                as_classes = setting(
+                    "dataset.roles.category", [*config.roles.category, sheet.names[position]]
+                )
+                cures += f" If they are classes, set {as_classes}."
+            if sheet.rows_above == 0 and not sheet.named:
+                cures += " If each line is a label and then a sequence, set dataset.format=ucr."
             raise Continuous(
-                f"{where} is continuous: it has {distinct:,} different numbers in {rows:,} rows. Use "
-                "regressor=ridge, or name another dataset.target. If they are classes, list the column "
-                "in dataset.roles.category."
+                f"{where} is continuous: it has {distinct:,} different numbers in {rows:,} rows. {cures}"
             )
     if distinct > limits.CLASSES or (not declared and distinct > 20 and lone > rows / 2):
         raise NoClasses(

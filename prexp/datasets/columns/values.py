@@ -9,6 +9,8 @@ from prexp.core.dataset import GAP, Column
 from prexp.core.errors import UsageError
 from prexp.core.labels import as_number
 from prexp.datasets import spelling
+from prexp.datasets.advice import setting
+from prexp.datasets.columns.strays import cure_for_strays
 from prexp.datasets.sheet import Sheet, Words
 
 _SHOWN = 40
@@ -40,7 +42,7 @@ def numbers(sheet: Sheet, position: int, column: Column) -> np.ndarray:
     if np.isinf(values).any():
         raise UsageError(
             f"{sheet.where(position, int(np.isinf(values).argmax()) + 1)}: the value is infinite. "
-            "Correct it, or make it a gap with dataset.gaps=[inf]."
+            f"Correct it, or make it a gap with {setting('dataset.gaps', [*column.gap_words, 'inf'])}."
         )
     return values
 
@@ -70,7 +72,7 @@ def _settled_mark(sheet: Sheet, position: int, words: Words, column: Column) -> 
         row, text = words.first_of(unclear)
         raise UsageError(
             f"{sheet.where(position, row)}: the comma in '{text}' may mark decimals or thousands. "
-            "Name the decimal mark: dataset.decimal=. or \"dataset.decimal=','\"."
+            f"Name the decimal mark: {setting('dataset.decimal', '.')} or {setting('dataset.decimal', ',')}."
         )
     return mark or "."
 
@@ -80,15 +82,7 @@ def _checked(sheet: Sheet, position: int, words: Words, column: Column, parsed: 
     stray = np.isnan(parsed) & ~gaps
     if stray.any():
         row, text = words.first_of(stray)
-        cures = f"Correct it, or make it a gap with dataset.gaps=[{shortened(text)}]"
-        if text == sheet.names[position]:
-            cures = "The header is repeated there: remove that row"
-        elif column.role == "date":
-            cures += ", or set dataset.date_format"
-        elif column.role == "number":
-            cures += f", or set dataset.roles.category=[{column.name}]"
-        if row == 1 and not sheet.named:
-            cures += ". If that row is the header, set dataset.header=true"
+        cures = cure_for_strays(sheet, column, words.take(stray[words.codes]).levels, row - 1)
         kind = "date" if column.role == "date" else "number"
         raise UsageError(f"{sheet.where(position, row)}: '{shortened(text)}' is not a {kind}. {cures}.")
     return words.spread(np.where(gaps, np.nan, parsed), float)
@@ -96,8 +90,8 @@ def _checked(sheet: Sheet, position: int, words: Words, column: Column, parsed: 
 
 def category_codes(words: Words, column: Column) -> np.ndarray:
     """A level is also known by its value or in another letter case. An unseen one gets the next code."""
-    exact = {level: code for code, level in enumerate(column.levels)}
-    exact |= dict.fromkeys([*spelling.GAP_WORDS, *column.gap_words], GAP)
+    exact = dict.fromkeys([*spelling.GAP_WORDS, *column.gap_words], GAP)
+    exact |= {level: code for code, level in enumerate(column.levels)}
     if unseen := [level for level in words.levels if level not in exact]:
         alike = {loosely(level): code for code, level in enumerate(column.levels)}
         exact |= {level: alike.get(loosely(level), len(column.levels)) for level in unseen}

@@ -21,6 +21,18 @@ if TYPE_CHECKING:
 
 _INPUT_NAMES = ("x", "data", "features", "fea", "inputs", "images", "x_train", "x_test", "arr_0")
 _TARGET_NAMES = ("y", "target", "targets", "label", "labels", "gnd", "class", "y_train", "y_test", "arr_1")
+_SPARSE_PARTS = (
+    "format",
+    "shape",
+    "data",
+    "indices",
+    "indptr",
+    "row",
+    "col",
+    "coords",
+    "offsets",
+    "_is_array",
+)
 
 
 def read_libsvm(request: Request) -> Sheet:
@@ -51,16 +63,23 @@ def read_npz(request: Request) -> Sheet:
                 f"{request.name} holds pickled objects, which could run code, or is damaged. "
                 "Save arrays of numbers or text, as in y.astype(str)."
             ) from error
-    if "indptr" in arrays:  # as scipy.sparse.save_npz writes
-        layout = (
-            sparse.csc_matrix
-            if cell_text(arrays.pop("format", np.array("")).item()) == "csc"
-            else sparse.csr_matrix
-        )
-        parts = tuple(arrays.pop(part) for part in ("data", "indices", "indptr"))
-        arrays["X"] = layout(parts, tuple(arrays.pop("shape")))
-        arrays["X"].check_format()
+    if {"data", "shape"} <= arrays.keys() and arrays.keys() & {"format", "indptr"}:
+        matrix = _sparse_matrix(request, arrays)
+        arrays = {name: array for name, array in arrays.items() if name not in _SPARSE_PARTS} | {"X": matrix}
     return arrays_sheet(arrays, request.name, request.columns)
+
+
+def _sparse_matrix(request: Request, arrays: Mapping[str, np.ndarray]) -> sparse.csr_matrix:
+    if "format" in arrays:
+        with request.open() as stream:
+            matrix = sparse.load_npz(stream)
+    else:  # saved by hand, as was usual before SciPy had save_npz
+        matrix = sparse.csr_matrix(
+            (arrays["data"], arrays["indices"], arrays["indptr"]), tuple(arrays["shape"])
+        )
+    if hasattr(matrix, "check_format"):  # SciPy trusts the indices, and would crash on damaged ones
+        matrix.check_format()
+    return sparse.csr_matrix(matrix)
 
 
 def read_mat(request: Request) -> Sheet:

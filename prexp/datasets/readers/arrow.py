@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from prexp.core import limits
 from prexp.core.errors import UsageError, counted
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Fetch, Sheet, Words, cell_text, distinct_names
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
 
 
 def _array(chunk: pa.Array, dtype: type[np.number], gap: float) -> np.ndarray:
@@ -39,10 +38,10 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray:
 def _words(column: pa.ChunkedArray) -> Words:
     if pa.types.is_null(column.type) or not len(column):
         return Words.of([None] * len(column))
-    if pa.types.is_nested(column.type):
-        return Words.of(column.to_pylist())
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
+        return Words.of(column.to_pylist())
     if pa.types.is_string(column.type) or pa.types.is_temporal(column.type):
         column = column.cast(pa.large_string())
     encoded = column.combine_chunks().dictionary_encode()
@@ -106,12 +105,6 @@ def table_sheet(
         position: _fetch(column, position in (verbatim or ()))
         for position, column in enumerate(table.columns)
     }
-    declared = {
-        position: "category"
-        for position, kind in enumerate(table.schema.types)
-        if pa.types.is_dictionary(kind)
-    }
-
     known: dict[int, Words] = {}
 
     def spelt(positions: Sequence[int]) -> dict[int, Words]:
@@ -127,7 +120,15 @@ def table_sheet(
         return known
 
     names = distinct_names(table.column_names)
-    return Sheet(source, names, len(table), columns, declared=declared, notes=notes, spelt=spelt)
+    categories = [place for place, kind in enumerate(table.schema.types) if pa.types.is_dictionary(kind)]
+    return with_categories(Sheet(source, names, len(table), columns, notes=notes, spelt=spelt), categories)
+
+
+def with_categories(sheet: Sheet, positions: Sequence[int]) -> Sheet:
+    """With these columns declared as categories, and their values as levels."""
+    levels = {position: sheet.words(position).levels for position in positions}
+    declared = dict.fromkeys(positions, "category")
+    return replace(sheet, declared=sheet.declared | declared, levels={**sheet.levels, **levels})
 
 
 def native_stream(request: Request) -> pa.NativeFile:
@@ -146,31 +147,18 @@ def native_copy(chunks: Iterable[bytes]) -> pa.NativeFile:
     return pa.BufferReader(sink.getvalue())
 
 
-def read_parquet(request: Request) -> Sheet:
-    from pyarrow import parquet
-
-    with native_stream(request) as stream:
-        file = parquet.ParquetFile(stream)
-        limits.check_dense(file.metadata.num_rows, file.metadata.num_columns, request.name, "Use fewer rows.")
-        table = file.read()
-    # pandas stores its index last, where it would be taken for the target.
-    stored = table.schema.pandas_metadata or {}
-    index = [name for name in stored.get("index_columns", []) if name in table.column_names]
-    if index:
-        table = table.select([*index, *(name for name in table.column_names if name not in index)])
-    sheet = table_sheet(table, request.name, request.verbatim(table.column_names))
-    categorical = {
-        column["name"] for column in stored.get("columns", []) if column["pandas_type"] == "categorical"
-    }
-    declared = {position: "category" for position, name in enumerate(sheet.names) if name in categorical}
-    return replace(sheet, declared=sheet.declared | declared | dict.fromkeys(range(len(index)), "identifier"))
+def utf8_stream(request: Request) -> pa.NativeFile:
+    if request.encoding == "utf-8":
+        return native_stream(request)
+    with request.text() as stream:
+        return native_copy(text.encode() for text in iter(partial(stream.read, 1 << 20), ""))
 
 
 def frame_table(frame: "DataFrame") -> pa.Table:
     """Without the index. A column of mixed types becomes text."""
     columns = []
     for _, series in frame.items():
-        values = series.sparse.to_dense() if hasattr(series, "sparse") else series
+        values = _plain(series)
         try:
             columns.append(pa.array(values, from_pandas=True))
         except (pa.ArrowException, OverflowError):
@@ -179,6 +167,21 @@ def frame_table(frame: "DataFrame") -> pa.Table:
             ]
             columns.append(pa.array(texts, pa.string()))
     return pa.table(columns, names=distinct_names([str(name) for name in frame.columns]))
+
+
+def _plain(series: "Series") -> "Series":
+    """Without the types that only pandas knows. A period is its start, and an interval a category."""
+    import pandas as pd
+
+    if isinstance(series.dtype, pd.SparseDtype):
+        return series.sparse.to_dense()
+    if isinstance(series.dtype, pd.PeriodDtype):
+        return series.dt.start_time
+    if isinstance(series.dtype, pd.IntervalDtype):
+        series = series.astype("category")
+    if hasattr(series, "cat") and isinstance(series.cat.categories, pd.IntervalIndex | pd.PeriodIndex):
+        return series.cat.rename_categories(str)
+    return series
 
 
 def frame_sheet(frame: "DataFrame", source: str) -> Sheet:

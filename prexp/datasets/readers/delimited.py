@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import replace
+from functools import partial
+from itertools import dropwhile, islice
 
 import pyarrow as pa
 from pyarrow import compute
@@ -11,6 +13,7 @@ from prexp.core.errors import counted
 from prexp.datasets import spelling
 from prexp.datasets.readers.arrow import blank_rows, table_sheet
 from prexp.datasets.readers.dialect import Dialect, find_dialect
+from prexp.datasets.readers.grid import grid_sheet
 from prexp.datasets.readers.layout import Row, find_layout
 from prexp.datasets.readers.parsing import Parser
 from prexp.datasets.readers.request import HEAD_BYTES, Request
@@ -19,6 +22,7 @@ from prexp.datasets.sheet import Sheet
 _PLAIN = {mark: re.compile(rf"[+-]?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?", re.ASCII) for mark in ".,"}
 _SAMPLE_CELLS = 20_000
 _FEWEST_SAMPLE_ROWS = 60
+_QUOTED_LINES = 10_000
 
 
 def read_csv(request: Request) -> Sheet:
@@ -27,7 +31,15 @@ def read_csv(request: Request) -> Sheet:
         is_whole = not stream.read(1)
     if any("\0" in line for line in lines):
         raise request.encoding_error()
-    dialect = find_dialect(lines, request.config.delimiter, is_whole)
+    later = [] if is_whole or any('"' in line for line in lines) else _lines_from_first_quote(request)
+    reach_the_end = is_whole or 0 < len(later) < _QUOTED_LINES
+    dialect = find_dialect(lines, request.config.delimiter, later or lines, reach_the_end)
+    if request.config.transpose:
+        limits.check_dense(
+            request.size, 1, f"Transposed, {request.name}", "Save it with a row for each sample."
+        )
+        with request.text() as stream:
+            return grid_sheet(list(dialect.rows(stream)), request)
     rows, ends = _first_rows(dialect, lines, request.config.skip or 0)
     layout = find_layout(rows, request)
     estimated_rows = request.size * request.head.count(b"\n") // len(request.head)
@@ -47,8 +59,18 @@ def read_csv(request: Request) -> Sheet:
         and (place not in verbatim or (not is_whole and _is_measured(samples[position], mark or ".")))
     }
     skipped_lines = ends[layout.start - 1] if layout.start else 0
+    lines += later
     sheet = _sheet(Parser(request, dialect, layout, lines, skipped_lines, mark or "."), numeric, kept)
-    return replace(sheet, decimal=mark).noted(*_notes(request, dialect, lines, mark))
+    return replace(sheet, decimal=mark).noted(*_notes(dialect, lines, mark))
+
+
+def _lines_from_first_quote(request: Request) -> list[str]:
+    """Enough of them to judge the quoting by."""
+    with request.open() as raw:
+        if not any(b'"' in chunk for chunk in iter(partial(raw.read, HEAD_BYTES), b"")):
+            return []
+    with request.text() as stream:
+        return list(islice(dropwhile(lambda line: '"' not in line, stream), _QUOTED_LINES))
 
 
 def _is_plain(cells: list[str], mark: str) -> bool:
@@ -86,7 +108,7 @@ def _sheet(parser: Parser, numeric: set[int], kept: list[int]) -> Sheet:
         {*kept, *(position for position in margins if not blank_rows(table.select([position])).all())}
     )
     table = table.select(kept).rename_columns(layout.names(kept))
-    notes = list(layout.notes)
+    notes = []
     texts = [column for column in table.columns if parser.dialect.quoted and pa.types.is_string(column.type)]
     if broken := sum(compute.sum(compute.match_substring(column, "\n")).as_py() or 0 for column in texts):
         notes.append(f"{counted(broken, 'quoted cell')} with line breaks.")
@@ -94,12 +116,12 @@ def _sheet(parser: Parser, numeric: set[int], kept: list[int]) -> Sheet:
     def as_text(places: list[int]) -> pa.Table:
         return parser.table(set(), only=[kept[place] for place in places])
 
-    sheet = table_sheet(table, request.name, drops_blank_rows=not request.keeps_blank_rows, as_text=as_text)
-    return replace(sheet, named=layout.header is not None, notes=(*notes, *sheet.notes))
+    sheet = table_sheet(table, request.name, drops_blank_rows=not request.is_to_predict, as_text=as_text)
+    return layout.applied(sheet.noted(*notes), kept)
 
 
-def _notes(request: Request, dialect: Dialect, lines: list[str], mark: str | None) -> list[str]:
-    notes = [] if request.encoding == "utf-8" else [f"Read as {request.encoding} (dataset.encoding)."]
+def _notes(dialect: Dialect, lines: list[str], mark: str | None) -> list[str]:
+    notes = []
     if mark == ",":
         notes.append("Decimal commas (dataset.decimal).")
     if not dialect.quoted and any('"' in line for line in lines):

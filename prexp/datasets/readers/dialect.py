@@ -41,7 +41,8 @@ class Dialect:
         return ([cell.strip() for cell in row] for row in self.reader(lines))
 
 
-def find_dialect(lines: list[str], given: str | None, is_whole: bool) -> Dialect:
+def find_dialect(lines: list[str], given: str | None, quoted_lines: list[str], is_whole: bool) -> Dialect:
+    """The quoting is judged by `quoted_lines`. `is_whole`: whether those reach the end of the file."""
     if given is not None:
         delimiter = _SPOKEN.get(given, given)
         if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
@@ -52,7 +53,7 @@ def find_dialect(lines: list[str], given: str | None, is_whole: bool) -> Dialect
         sample = lines[: max(20, min(200, 100_000 // max(map(len, lines[:20]), default=1)))]
         scores = {delimiter: _regularity(sample, delimiter) for delimiter in _DELIMITERS}
         delimiter = max(scores, key=scores.__getitem__) if any(scores.values()) else _NO_DELIMITER
-    return Dialect(delimiter, _quotes_pair_up(lines, delimiter, is_whole))
+    return Dialect(delimiter, _quotes_pair_up(quoted_lines, delimiter, is_whole))
 
 
 def _regularity(lines: list[str], delimiter: str) -> float:

@@ -1,12 +1,13 @@
 """Graphs in the TU format and in GraphML. Edges are undirected, and their labels are not read."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prexp.core.dataset import Graph, object_array
-from prexp.core.errors import UsageError, optional_library
+from prexp.core.errors import UsageError, listing, optional_library
 from prexp.datasets.columns.structures import graph_of
 from prexp.datasets.readers.folders import files_by_class
 from prexp.datasets.readers.request import Request
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import networkx
 
 _INDICATOR = "graph_indicator.txt"
+_UNREAD = ("node_attributes", "edge_labels", "edge_attributes")
 
 
 def read_tu(request: Request) -> Sheet:
@@ -25,8 +27,11 @@ def read_tu(request: Request) -> Sheet:
             f"{request.key}: a TU folder holds one NAME_{_INDICATOR}, and {request.name} has {len(found)}."
         )
 
+    def file_of(part: str) -> Path:
+        return found[0].with_name(found[0].name.replace(_INDICATOR, f"{part}.txt"))
+
     def lines(part: str) -> list[str]:
-        path = found[0].with_name(found[0].name.replace(_INDICATOR, f"{part}.txt"))
+        path = file_of(part)
         if part != "A" and not path.exists():
             return []
         return [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
@@ -50,9 +55,10 @@ def read_tu(request: Request) -> Sheet:
         if min(one, other) < 0 or max(one, other) >= len(owners) or owners[one] != owners[other]:
             raise ValueError(f"the edge {line} does not lie within one graph")
         edges[owners[one]].append((places[one], places[other]))
-    return Sheet.of_structures(
-        request.name, object_array(map(graph_of, labels, edges)), {"class": targets} if targets else {}
-    )
+    unread = [file_of(part).name for part in _UNREAD if file_of(part).exists()]
+    notes = (f"Only the nodes' labels and the edges are read, and not {listing(unread)}.",) if unread else ()
+    graphs = object_array(map(graph_of, labels, edges))
+    return Sheet.of_structures(request.name, graphs, {"class": targets} if targets else {}, notes=notes)
 
 
 def read_graphml(request: Request) -> Sheet:

@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 
 from prexp.core import limits
 from prexp.core.errors import UsageError, reason
-from prexp.datasets.readers import is_image
 from prexp.datasets.readers.folders import files_by_class
+from prexp.datasets.readers.formats import is_image
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet, numbered
 

@@ -1,13 +1,14 @@
 """Finds the title, the header and the data in the first rows of a delimited file or a worksheet."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from prexp.core.errors import UsageError, counted
 from prexp.datasets import naming
+from prexp.datasets.readers import orange
 from prexp.datasets.readers.request import MEASURED, Request
-from prexp.datasets.sheet import distinct_names, numbered
+from prexp.datasets.sheet import Sheet, distinct_names, numbered
 from prexp.datasets.spelling import NUMBER_GAP_WORDS, date_styles, is_number
 
 Row = list[str]
@@ -21,6 +22,15 @@ class Layout:
     width: int
     header: Row | None
     notes: tuple[str, ...]
+    declarations: tuple[orange.Declaration, ...] = ()
+
+    def applied(self, sheet: Sheet, kept: list[int]) -> Sheet:
+        """The sheet of the columns that are kept, with what the rows above its data say."""
+        notes = (*self.notes, *sheet.notes)
+        sheet = replace(sheet, named=self.header is not None, notes=notes, rows_above=self.start)
+        if self.declarations:
+            return orange.as_declared(sheet, [self.declarations[position] for position in kept])
+        return sheet
 
     def names(self, kept: list[int]) -> list[str]:
         if self.header is None:
@@ -44,6 +54,13 @@ def find_layout(rows: list[Row], request: Request) -> Layout:
         raise UsageError(
             f"{request.key}: {request.name} has no data rows{' after dataset.skip' if skip else ''}."
         )
+    if request.config.header is not False and (
+        found := orange.find_header(rows[filled[0] :], request.suffix)
+    ):
+        columns, height = found
+        names = [column.name for column in columns]
+        note = "The header is Orange's, and declares the types and roles."
+        return Layout(filled[0] + height, len(names), names, (note,), tuple(columns))
     body = [rows[index] for index in filled]
     width = usual_width(body)
     titles = _title_rows(body, width, request) if skip is None else 0

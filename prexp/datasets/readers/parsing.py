@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -13,7 +12,7 @@ from pyarrow import csv as arrow_csv
 from prexp.core.errors import UsageError, counted
 from prexp.datasets import spelling
 from prexp.datasets.columns.values import shortened
-from prexp.datasets.readers.arrow import native_copy, native_stream
+from prexp.datasets.readers.arrow import native_copy, utf8_stream
 from prexp.datasets.readers.dialect import Dialect
 from prexp.datasets.readers.layout import Layout, Row
 from prexp.datasets.readers.request import HEAD_BYTES, Request
@@ -38,17 +37,11 @@ class Parser:
             f'{delimiter} "' in line or line.startswith(' "') for line in self.lines
         ):
             try:
-                with self._utf8() as stream:
+                with utf8_stream(self.request) as stream:
                     return self._parsed(stream, dict.fromkeys(names, pa.float64()) | texts, only, direct=True)
             except pa.ArrowInvalid:  # a stray word or an irregular line, which the slower way can place
                 pass
         return self._parsed(native_copy(self._tidied()), texts, only, direct=False)
-
-    def _utf8(self) -> pa.NativeFile:
-        if self.request.encoding == "utf-8":
-            return native_stream(self.request)
-        with self.request.text() as stream:
-            return native_copy(text.encode() for text in iter(partial(stream.read, HEAD_BYTES), ""))
 
     def _tidied(self) -> Iterator[bytes]:
         """The rows again in the one dialect that pyarrow knows: it takes no runs of spaces."""
@@ -71,8 +64,9 @@ class Parser:
         if not "".join(row).strip(" \t\x1a"):
             return []
         lacks_margin = len(row) == width - 1 and self.layout.header is not None and not self.layout.header[-1]
-        if lacks_margin or (len(row) > width and not "".join(row[width:]).strip()):
-            return [*row, ""][:width]
+        may_end_early = lacks_margin or (len(row) < width and self.layout.declarations)  # as Orange allows
+        if may_end_early or (len(row) > width and not "".join(row[width:]).strip()):
+            return (row + [""] * width)[:width]
         raise UsageError(
             f"{self.request.name}, line {line:,} has {counted(len(row), 'cell')} where the table has "
             f"{width}: '{shortened(self.dialect.delimiter.join(row))}'. Correct or remove the line, "

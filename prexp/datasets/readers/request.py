@@ -15,12 +15,13 @@ from typing import IO
 
 from prexp.core import limits, schema
 from prexp.core.dataset import Column
-from prexp.core.errors import UsageError, suggestion
-from prexp.core.text import encoding_of
+from prexp.core.errors import UsageError, listing, suggestion
+from prexp.core.text import encoding_of, telling_words
 from prexp.datasets import naming
 from prexp.datasets.readers.folders import is_hidden
 
 HEAD_BYTES = 1 << 20
+_WORDS_SHOWN = 5
 MEASURED = ("number", "channel")
 _PACKERS: dict[bytes, ModuleType] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
 
@@ -33,7 +34,8 @@ class Request:
     # For a test file or new data: how the training data was read.
     columns: Sequence[Column] = ()
     image_shape: tuple[int, ...] | None = None
-    keeps_blank_rows: bool = False
+    training_path: str | None = None
+    is_to_predict: bool = False  # so every row is kept, and no key can be set for it
 
     @cached_property
     def path(self) -> Path:
@@ -136,18 +138,48 @@ class Request:
                 raise UsageError(
                     f"dataset.encoding: '{self.config.encoding}' is unknown. Try utf-8 or gbk."
                 ) from None
-        if (found := encoding_of(self.head)) is None:
-            raise self.encoding_error()
-        return found
+        found = encoding_of(self.head)
+        if found is None:
+            raise self.not_text_error()
+        if found.startswith("utf") or not (self.training_path and Path(self.training_path).is_file()):
+            return found
+        # A few new rows tell less than the training file, and their categories must come out the same.
+        trained = encoding_of(Request(self.config, self.training_path).head)
+        return found if trained is None or trained.startswith("utf") else trained
 
-    def encoding_error(self) -> UsageError:
+    def encoding_notes(self) -> list[str]:
+        if self.encoding == "utf-8":
+            return []
+        if self.config.encoding or self.encoding.startswith("utf"):
+            return [f"Read as {self.encoding} (dataset.encoding)."]
+        words = [word.decode(self.encoding, "replace") for word in telling_words(self.head)[:_WORDS_SHOWN]]
+        return [self.guess_note(self.encoding, words)]
+
+    def guess_note(self, encoding: str, words: Sequence[str]) -> str:
+        """Only a person can tell whether a guess is right, so the words are shown."""
+        shown = listing(f"'{word[:20]}'" for word in words[:_WORDS_SHOWN]) or "its text"
+        cure = "save the file as UTF-8" if self.is_to_predict else "set dataset.encoding"
+        return f"Read as {encoding}, which is a guess. If {shown} should read otherwise, {cure}."
+
+    def not_text_error(self) -> UsageError:
         return UsageError(
-            f"{self.key}: {self.name} is not text in {self.config.encoding or 'one of the usual encodings'}. "
-            "Set dataset.encoding, as in dataset.encoding=gbk; or dataset.format, if it is not text."
+            f"{self.key}: {self.name} is not text, nor in another format that prexp reads. "
+            "Save it as CSV, Parquet or .npz, or name its format in dataset.format."
         )
 
+    def encoding_error(self, error: UnicodeError | None = None) -> UsageError:
+        """For bytes that the encoding in use cannot read."""
+        other = encoding_of(error.object if isinstance(error, UnicodeDecodeError) else self.head)
+        if error is None and other in (None, self.encoding):
+            return self.not_text_error()
+        cure = "Save it as UTF-8."
+        if other not in (None, self.encoding) and not self.is_to_predict:
+            cure = f"Set dataset.encoding={other}, which is a guess, or save it as UTF-8."
+        return UsageError(f"{self.key}: {self.name} is not all text in {self.encoding}. {cure}")
+
     def text(self) -> IO[str]:
-        return io.TextIOWrapper(self.open(), "utf-8-sig" if self.encoding == "utf-8" else self.encoding)
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return io.TextIOWrapper(self.open(), encoding)
 
     def verbatim(self, names: Sequence[str], named: bool = True) -> set[int]:
         """The columns to keep as text, since 007 is not 7 there."""
