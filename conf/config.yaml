@@ -11,6 +11,7 @@ defaults:
   - cost: matrix
   - decision: bayes
   - calibration: auto
+  - context: none
   - selection: none
   - metric: standard
   - tracking: mlflow

@@ -204,13 +204,16 @@ NEEDS = {
     "splitter/column": ["dataset=file", "dataset.path=sites.csv", "splitter.column=site"],
     "decision/target": ["dataset=breast_cancer"],
     "selection/nested": NESTED_K[1:],
+    "context": ["dataset=words", "dataset.rows=200"],
+    "context/mrf": ["dataset=field", "dataset.rows=200"],
+    "dataset/plates": ["dataset.rows=20"],
     "regressor": ["dataset=sine"],
 }
 OPTIONS = [
     f"{path.parent.name}/{path.stem}"
     for path in sorted(packaged_conf().glob("*/*.yaml"))
-    # OpenML is tested against a stand-in, with the other readers.
-    if path.parent.name not in ("hydra", "experiment") and path.stem != "openml"
+    # OpenML is tested against a stand-in, with the other readers; and lines with reading.
+    if path.parent.name not in ("hydra", "experiment") and path.stem not in ("openml", "lines")
 ]
 
 
@@ -234,6 +237,7 @@ def test_every_ready_study_runs(command, name):
         "bakeoff": ["splitter.repeats=1", "splitter.folds=2"],
         "graphs": ["dataset.rows=10"],
         "trees": ["dataset.rows=20"],
+        "reading": ["dataset.rows=60"],
     }
     done = command(f"experiment={name}", "tracking=none", "workers=1", *smaller.get(name, []))
     assert (done.returncode, done.stderr) == (0, "")

@@ -7,6 +7,7 @@ target: null         # the last column; or a name, a position from 0, a list, a 
 group: null          # rows with one value here stay on one side of a split
 group_pattern: null  # a regular expression for the part of that value to use
 time: null           # the column that orders the rows, for splitter=time; or those of each sequence
+position: null       # for context: the column that orders a group's rows, or two for a grid
 weight: null         # the column of each row's weight, in fits and in metrics; none ignores a file's own
 subgroups: []        # columns such as sex: the metrics are also given for each of their values
 drop: []

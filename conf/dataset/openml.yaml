@@ -7,6 +7,7 @@ target: null         # the one that OpenML names
 group: null
 group_pattern: null
 time: null
+position: null
 weight: null
 subgroups: []
 drop: []

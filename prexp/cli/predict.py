@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 def main(arguments: list[str]) -> int:
     parser = Parser("predict", __doc__, "dataset.path=NEW_PLACE for training data that has moved")
     parser.add_argument("run", metavar="RUN", help=RUN_HELP)
-    parser.add_argument("file", metavar="FILE", help="new data, with or without the target")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="new data, with or without the target; for reading, also an image or a folder",
+    )
     parser.add_argument("-o", "--output", metavar="OUT.csv", help="by default, standard output")
     parser.add_argument(
         "--keep",
@@ -63,10 +67,12 @@ def _as_csv(table: "pa.Table", carried: "Mapping[str, Levels]", for_spreadsheet:
     from prexp.core.identifying import as_text, beside_own
     from prexp.reports.tables import for_spreadsheets, spreadsheet_text
 
-    if pa.types.is_string(table["decision"].type):
-        coded = table["decision"].combine_chunks().dictionary_encode()
+    for name in ("decision", "best_guess"):
+        if name not in table.column_names or not pa.types.is_string(table[name].type):
+            continue
+        coded = table[name].combine_chunks().dictionary_encode()
         labels = pa.array(map(spreadsheet_text, coded.dictionary.to_pylist()), pa.string())
-        table = table.set_column(0, "decision", labels.take(coded.indices))
+        table = table.set_column(table.column_names.index(name), name, labels.take(coded.indices))
     texts = {
         spreadsheet_text(name): as_text(column._replace(names=tuple(map(spreadsheet_text, column.names))))
         for name, column in carried.items()

@@ -17,6 +17,7 @@ from prexp.decisions import Decisions
 from prexp.metrics import Metric, metrics_of
 from prexp.metrics.assessment import Assessment, ClassAssessment, DecisionAssessment, LabelAssessment
 from prexp.metrics.influence import Influence
+from prexp.metrics.lines import READING, STORED, LineAssessment
 from prexp.metrics.measure import ratio
 from prexp.metrics.metric import MULTI_LABEL, REGRESSION
 
@@ -84,6 +85,9 @@ def _influence(record: JobRecord, metric: Metric, assessment: Assessment, of_met
 
 def reassessed(record: JobRecord, metric: Metric, read: Reader) -> Reassessed | None:
     """An assessment with as much as the metric needs, or None where that was not stored."""
+    if record.task == READING:
+        table = read(record, STORED)
+        return Reassessed(LineAssessment.of_stored(table), table["row"].to_numpy(), _column(table, "group"))
     classes = record.data.classes
     columns = ["row", "split", "truth", "decision", "weight", "group"]
     if record.task == MULTI_LABEL:
@@ -106,7 +110,10 @@ def _column(table: pa.Table, name: str) -> np.ndarray | None:
 
 
 def _dataset(table: pa.Table, truth: np.ndarray, classes: Sequence[str] = ()) -> Dataset:
-    return Dataset("", Inputs.of(len(truth)), truth, tuple(classes), weights=_column(table, "weight"))
+    groups, weights = None, _column(table, "weight")
+    if "group" in table.column_names:
+        groups = table["group"].combine_chunks().dictionary_encode().indices.to_numpy()
+    return Dataset("", Inputs.of(len(truth)), truth, tuple(classes), groups=groups, weights=weights)
 
 
 def _prediction(table: pa.Table, scores: np.ndarray, kind: ScoreKind) -> Prediction:

@@ -14,7 +14,7 @@ from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.record import Candidate, flattened
 
-SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "decision", "calibration")
+SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "decision", "calibration", "context")
 
 
 def expand_grid(job: Draft, settings: Sequence[Setting], drafter: Drafter) -> list[Candidate]:

@@ -15,7 +15,7 @@ from prexp.datasets.sheet import Sheet, cell_text
 
 _MOST_COLUMNS = 2000
 _USED = ("number", "category", "date", "text", "channel", *structures.KINDS)
-_NAMED_BY_THE_USER = ("target", "group", "sequence id", "time", "weight", "split")
+_NAMED_BY_THE_USER = ("target", "group", "sequence id", "time", "weight", "split", "position")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Inputs, TargetKind
+from prexp.core.schema.line_keys import Cutting
 from prexp.core.schema.sources import RowKeys
 from prexp.datasets import naming, readers
 from prexp.datasets.columns.assembly import assemble
@@ -36,6 +37,10 @@ def load(
     `loader`: the function that dataset._target_ names, with its arguments bound.
     `wanted`: the columns that costs and splitters name.
     """
+    if isinstance(config, Cutting):
+        from prexp.datasets.lines.loading import load_lines
+
+        return load_lines(config, raw, wanted)
     dataset = dataset_of(sheet_of(config, loader), config, kind, raw, wanted)
     if arrow := sys.modules.get("pyarrow"):
         arrow.default_memory_pool().release_unused()  # or it keeps as much again as the data
@@ -48,6 +53,7 @@ def sheet_of(config: schema.DataConfig, loader: Callable[[], object] | None = No
 
 
 def _source_sheet(config: schema.DataConfig, loader: Callable[[], object] | None) -> Sheet:
+    assert not isinstance(config, Cutting), "lines have no sheet"
     match config:
         case schema.BuiltinData():
             return builtin.sheet(config)
@@ -74,6 +80,7 @@ def dataset_of(
     sheet: Sheet, config: schema.DataConfig, kind: TargetKind, raw: bool = False, wanted: Wanted = _NO_MORE
 ) -> Dataset:
     """A sheet with its roles, and with the rows of the test file if there is one."""
+    assert not isinstance(config, Cutting), "lines have no sheet"
     if not isinstance(config, schema.FileData):
         dataset = assemble(config.name or sheet.source, sheet, table_keys(config), kind, wanted, as_frame=raw)
         if isinstance(config, schema.GaussianData):
@@ -112,6 +119,10 @@ def read_inputs(
 
 def read_new_rows(path: str, config: schema.DataConfig, dataset: Dataset, keep: Sequence[str]) -> NewRows:
     """As `read_inputs`, with the columns that identify the rows and those that `keep` names."""
+    if isinstance(config, Cutting):
+        from prexp.datasets.lines.new_lines import read_new_lines
+
+        return read_new_lines(path, config, keep)
     columns, image_shape = dataset.columns, dataset.inputs.image_shape
     return new_rows(_new_sheet(path, config, columns, image_shape), columns, image_shape, keep)
 

@@ -19,6 +19,7 @@ from prexp.fitting.model import Correction, Fitter, Model
 from prexp.fitting.raw_predictions import NO_EXTRAS, Extras, raw_predictions
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.selection import AnyRecipe, Choice, Chooser, Selection
+from prexp.fitting.surroundings import held_out_in_context, in_context, widened
 from prexp.fitting.task import Task
 from prexp.metrics.assessment import members_of
 
@@ -71,7 +72,8 @@ def _predict(
 ) -> list[Prediction]:
     split = task.weighty(split)
     settled = _settled(task, split, recipes)
-    raws = raw_predictions(task, split, _distinct([one.candidate.plain for one in settled]), extras, probe)
+    plain = _distinct([one.candidate.plain for one in settled])
+    raws = raw_predictions(task, widened(task, split), plain, extras, probe)
     corrections: dict[str, Correction] = {}
     predictions = []
     for recipe, one in zip(recipes, settled, strict=True):
@@ -80,7 +82,8 @@ def _predict(
             corrections[one.candidate.key] = _correction(task, one, raw.kind)
         correction = _with_choice(corrections[one.candidate.key], recipe, one.choice)
         effort = {**effort_of(filter(None, [raw, one.held_out])), **(one.choice.effort if one.choice else {})}
-        predictions.append(correction._replace(facts=correction.facts | {EFFORT: effort}).of(raw))
+        corrected = correction._replace(facts=correction.facts | {EFFORT: effort}).of(raw)
+        predictions.append(in_context(task, split, one.candidate, corrected))
     return predictions
 
 
@@ -133,7 +136,7 @@ def _held_out(task: Task, split: Split, recipes: Sequence[Recipe]) -> dict[str, 
         splits = _inner_folds(task, split, alike[0])
         fewest = min((inner.train_size for inner in splits), default=0)
         possible = [one for one in alike if fewest >= max([1, *one.adapter.fewest_rows().values()])]
-        plain = [recipe.plain for recipe in possible]
+        plain = [recipe.inner for recipe in possible]
         inner = evaluate(task, splits, plain) if possible else {}
         found |= {recipe.key: inner[one.key] for recipe, one in zip(possible, plain, strict=True)}
     return found
@@ -166,6 +169,9 @@ def _correction(task: Task, settled: _Settled, kind: ScoreKind) -> Correction:
             "A training part has too few rows or groups to be split again for the threshold of "
             "decision=target. Bring more data, or use decision=bayes."
         )
+    if candidate.context:
+        held_out = held_out_in_context(task, candidate, correction.calibrator, inner)
+        return correction._replace(facts=correction.facts | {HELD_OUT: held_out})
     scores = correction.calibrator.posteriors(inner.scores) if correction.calibrator else inner.scores
     held_out = replace(inner, scores=scores, kind=correction.kind, own_decisions=None)
     return correction._replace(facts=correction.facts | {HELD_OUT: held_out})

@@ -26,7 +26,7 @@ def applies(task: Task, splits: Sequence[Split], recipes: Sequence[AnyRecipe]) -
 def _fits_nothing(task: Task, recipe: AnyRecipe) -> bool:
     if not isinstance(recipe, Recipe) or recipe.supervision.method != "supervised":
         return False
-    if recipe.calibration or recipe.threshold_folds:
+    if recipe.calibration or recipe.threshold_folds or task.dataset.inputs.positions is not None:
         return False
     learner, inputs = recipe.learner.prototype, task.dataset.inputs
     if type(learner) not in (KNN, KNNRegressor) or not task.supervised or learner.distance == "mahalanobis":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from prexp.context import Context
 from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.digests import canonical, digest
@@ -25,6 +26,8 @@ class Recipe:
     calibration: schema.Calibration | None = None
     outer: Splitter | None = None  # which says how to split again for calibration
     threshold_folds: int = 0  # for a rule that is fitted: the inner folds whose predictions it gets
+    context: Context | None = None  # which comes after calibration
+    defers_context: bool = False  # its prediction keeps what a context will need
     # The digest of the code behind it. None: its scores are not cached, as that code may change unseen.
     code: str | None = None
 
@@ -34,8 +37,13 @@ class Recipe:
 
     @cached_property
     def plain(self) -> "Recipe":
-        """The same without all that needs inner folds."""
-        return replace(self, calibration=None, threshold_folds=0)
+        """The same without all that needs inner folds, and without context."""
+        return replace(self, calibration=None, threshold_folds=0, context=None, defers_context=False)
+
+    @property
+    def inner(self) -> "Recipe":
+        """The recipe of its inner folds. A threshold is fitted on their posteriors in context."""
+        return replace(self.plain, defers_context=bool(self.context and self.threshold_folds))
 
     @cached_property
     def adapter(self) -> Adapter:
@@ -96,4 +104,5 @@ class Recipe:
     def key(self) -> str:
         calibration = self.calibration and [self.calibration.model_dump_json(), self.by_content]
         held_out = self.threshold_folds and [self.threshold_folds, self.by_content]
-        return digest(self.fit_key, self.learner.key, calibration, held_out)
+        context = [self.context and self.context.key, self.defers_context]
+        return digest(self.fit_key, self.learner.key, calibration, held_out, context)

@@ -164,7 +164,7 @@ class Chooser:
 def _is_simpler_when_larger(recipe: Recipe, key: str) -> bool:
     """As the estimator that has the parameter says, which may be a part of the learner."""
     group, _, path = key.partition(".")
-    if group in ("preprocess", "decision", "calibration"):
+    if group in ("preprocess", "decision", "calibration", "context"):
         return False
     owner_path, _, name = path.replace(".", "__").rpartition("__")
     learner = recipe.learner.prototype

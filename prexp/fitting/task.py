@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from prexp import datasets
+from prexp.context import Layout
 from prexp.core import schema
 from prexp.core.dataset import Dataset, Inputs, TargetKind
 from prexp.core.errors import UsageError
@@ -93,6 +94,10 @@ class Task:
     def content_ranks(self) -> np.ndarray:
         return content_ranks(self.dataset)
 
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.dataset.inputs)
+
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         """With a mean of 1, so that their unit does not change the strength of a learner's penalty."""
         if self.dataset.weights is None:
@@ -152,7 +157,7 @@ class Task:
 
     def _table(self, rows: np.ndarray) -> object:
         """For a user's splitter: a DataFrame where the data is a table, else an array."""
-        inputs = self.dataset.inputs.take(rows)
+        inputs = replace(self.dataset.inputs.take(rows), groups=None)
         if inputs.frame is not None:
             return inputs.frame.reset_index(drop=True)
         if inputs.structures is not None:

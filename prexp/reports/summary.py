@@ -18,6 +18,10 @@ from prexp.reports.tables import as_text
 _COMPANIONS = (
     "accuracy",
     "supervised_accuracy",
+    "group_accuracy",
+    "line_accuracy",
+    "character_error_rate",
+    "miscut_rate",
     "spending",
     "reject_rate",
     "bayes_error",

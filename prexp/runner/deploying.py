@@ -16,18 +16,21 @@ from prexp.core.digests import derived_seed
 from prexp.core.errors import JobError, PrexpError, UsageError, counted
 from prexp.core.failure import Failure
 from prexp.core.prediction import HELD_OUT
+from prexp.core.schema.line_keys import Cutting
 from prexp.core.secrets import redacted
 from prexp.core.settings import setting_name
 from prexp.core.split import Split
 from prexp.fitting.cases import Cases
 from prexp.fitting.evaluate import fit_model
 from prexp.fitting.selection import Selection, chosen_setting
+from prexp.fitting.surroundings import fitted_context
 from prexp.runner import reaching
 from prexp.runner.finishing import calibration_notes
 from prexp.runner.jobs import Job
 from prexp.runner.resampling import as_trained
 from prexp.runner.workers import in_worker
 from prexp.tasks.final_model import FinalModel
+from prexp.tasks.final_reader import FinalReader
 
 
 class Answers(NamedTuple):
@@ -59,9 +62,8 @@ def _decide(job: Job, inputs: Inputs) -> Answers:
 def _save(job: Job, folder: Path) -> list[str]:
     from prexp.tracking.models import save_model
 
-    model, dataset = final_model(job), job.task.dataset
-    inputs = replace(dataset.inputs.take(np.arange(2)), groups=np.arange(2) if job.by_group else None)
-    example = datasets.frame_from_inputs(inputs, dataset.columns)
+    model = final_model(job)
+    example = model.example(job.task.dataset.inputs)
     with _reported("This model cannot be stored, so use prexp predict instead."):
         save_model(model, example, folder, list(map(redacted, model.about)))
     return model.about
@@ -92,11 +94,17 @@ def final_model(job: Job) -> FinalModel:
         facts = {name: fact for name, fact in model.facts.items() if name != HELD_OUT}
         model = replace(model, facts=facts | learnt)
         about.append(reaching.final_threshold(job, model.facts))
+    if context := job.recipes[0].candidates[model.facts.get("choice", 0)].context:
+        context = fitted_context(task, task.weighty(split), context)
+        about.append(context.note)
     profile = datasets.Profile.of(dataset.inputs.take(split.train), dataset.columns)
     shape = dataset.inputs.image_shape
-    return FinalModel(
-        model, type(task), job.rule, dataset.classes, dataset.columns, shape, profile, about, job.by_group
-    )
+    parts = (model, type(task), job.rule, dataset.classes, dataset.columns, shape, profile, about)
+    if isinstance(source := job.config.dataset, Cutting):
+        return FinalReader(
+            *parts, context=context, cutting=source.model_dump(include=set(Cutting.model_fields))
+        )
+    return FinalModel(*parts, job.by_group, context)
 
 
 def _final_split(job: Job) -> Split:
@@ -117,6 +125,9 @@ def _final_split(job: Job) -> Split:
 
 def _fitted_on(job: Job, split: Split) -> str:
     dataset, rows = job.task.dataset, counted(split.train_size, "row")
+    if dataset.lines:
+        lines = counted(len(np.unique(job.task.layout.groups[job.task.weighty(split).train])), "line")
+        return f"Fitted on the {lines} of {dataset.name} that it may learn from and that were cut rightly."
     if job.resampling.splitter.takes_test_file:
         sentence = f"Fitted on {rows} of the training file of {dataset.name}, as the model that was tested"
     elif split.train_size == len(job.task.usable_rows):

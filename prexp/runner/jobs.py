@@ -22,7 +22,7 @@ from prexp.fitting.task import Task
 from prexp.metrics import Metric
 from prexp.metrics.assessment import Assessment
 from prexp.metrics.choosing import MetricChoice
-from prexp.runner import caching, checking, recipes, sizing
+from prexp.runner import caching, checking, contexts, recipes, sizing
 from prexp.runner.resampling import Resampling
 from prexp.runner.task_loading import TaskLoader
 from prexp.runner.tuning import Variations, tuning_of
@@ -89,6 +89,7 @@ class Planner:
         drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
         drafts = [replace(draft, code=self._code(draft, spec)) for draft in drafts]
         task = self._tasks.task(config, raw=_takes_the_table(drafts))
+        drafts = contexts.with_contexts(drafts, configs, task)
         checking.check_one_target(configs)
         by_group = config.metric.unit == "group"
         if by_group:
@@ -107,6 +108,7 @@ class Planner:
             (task, splitter.model_dump_json(), config.seed, config.supervision.hidden),
             lambda: Resampling.of(task, splitter, config.seed, config.supervision.hidden),
         )
+        self._once((resampling, "surroundings"), lambda: contexts.check_size(task, resampling))
         for draft in drafts:
             self._once((task, draft.key), partial(checking.check_recipe, config.learner_group, draft, task))
             sizing.check_memory(config, draft, task, resampling)
@@ -157,7 +159,7 @@ class Planner:
         own = [finished(drafts)]
         if config.supervision.method != "supervised":
             own.append(finished([recipes.without_supervision(draft) for draft in drafts]))
-        notes = (*_notes(config, task, drafts), *filter(None, [rank_note]))
+        notes = (*_notes(config, task, drafts), *contexts.notes(drafts), *filter(None, [rank_note]))
         job = Job(
             config,
             task,

@@ -25,7 +25,7 @@ from prexp.core.secrets import redacted
 from prexp.core.settings import job_names
 from prexp.fitting.effort import effort_of
 from prexp.fitting.evaluate import attempted, evaluate
-from prexp.runner import sizing
+from prexp.runner import contexts, sizing
 from prexp.runner.containment import contained
 from prexp.runner.finishing import Outcome, failed, finished
 from prexp.runner.jobs import Job, Planner
@@ -164,6 +164,7 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
     versions = provenance.versions() | provenance.code_versions(
         targets_in([*deciding, spaces, config.dataset.model_dump()])
     )
+    versions |= contexts.versions(job.recipes[0].candidates)
     libraries = {name: release for name, release in versions.items() if name not in provenance.TOOLS}
     costs: list[object] = (
         [(one.matrix, one.reject, one.balanced) for one in job.rule.all_costs] if job.rule else []

@@ -10,6 +10,7 @@ from prexp.config.overrides import parse
 from prexp.config.specs import Spec
 from prexp.core.errors import UsageError, listing
 from prexp.core.memo import Memo
+from prexp.runner import contexts
 from prexp.runner.caching import cache_of
 from prexp.runner.plan import Plan
 from prexp.runner.stores import mended_store
@@ -17,7 +18,15 @@ from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking.lookup import find_jobs
 
 _PATHS = ("path", "test_path")
-_OPEN_KEYS = ("dataset.path", "dataset.test_path", "workers", "timeout", "memory_limit", "cache")
+_OPEN_KEYS = (
+    "dataset.path",
+    "dataset.test_path",
+    "context.path",
+    "workers",
+    "timeout",
+    "memory_limit",
+    "cache",
+)
 
 
 def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
@@ -31,13 +40,15 @@ def named_jobs(name: str, overrides: Sequence[str]) -> list[StoredJob]:
 
 
 def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
-    record, config = job.record, deepcopy(job.record.config)
+    record, config, candidates = job.record, deepcopy(job.record.config), deepcopy(job.record.candidates)
     if record.objects:
         raise UsageError(
             f"'{record.name}' cannot be rebuilt from its record: {listing(record.objects)} came from Python, "
             "as objects. Run the program that made it again, or define them in a module and run that."
         )
     _anchor_paths(config["dataset"], job.folder)
+    for one in (config, *(candidate.config for candidate in candidates)):
+        _anchor_paths(one.get("context", {}), job.folder)
     config["tracking"] = {"backend": "none"}
     for text in overrides:
         if text.startswith("tracking"):
@@ -49,7 +60,7 @@ def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
                 f"Only {listing(_OPEN_KEYS)} and tracking.uri can be given."
             )
         keys.assign(config, override.key, override.values[0])
-    spec = Spec.of(config, record.choices, record.varied, record.candidates)
+    spec = Spec.of(config, record.choices, record.varied, candidates)
     configs = [one.model_dump() for one in (spec.config, *(candidate for _, candidate in spec.grid))]
     foreign = (
         [] if trust else [target for target in dict.fromkeys(targets_in(configs)) if not is_trusted(target)]
@@ -89,4 +100,5 @@ def planned(name: str, overrides: Sequence[str], trust: bool) -> tuple[StoredJob
             "The data has changed since this run, so its figures would not describe the model. "
             "Run the job again, or add dataset.path= to name the data as it was."
         )
+    contexts.check_unchanged(job.record, plan.records[0])
     return job, spec, plan

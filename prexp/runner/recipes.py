@@ -88,12 +88,14 @@ def calibrated(
     # Splits that choose differently must still give scores of one kind.
     kinds_differ = len({draft.expected_kind for draft in drafts}) > 1
     is_pooled = rule is not None and configs[0].metric.unit == "group"  # by the mean of the posteriors
+    has_context = any(draft.context for draft in drafts)
+    rule_needs = rule_needs or has_context
     recipes = []
     for draft, config in zip(drafts, configs, strict=True):
         method, lacks = config.calibration.method, draft.expected_kind != "posterior"
         if method == "none" and rule_needs and lacks and not _may_give_posteriors(draft):
             raise UsageError(
-                f"{draft.adapter.name} gives no posteriors, which costs, priors and rejection need. "
+                f"{draft.adapter.name} gives no posteriors, which costs, priors, rejection and context need. "
                 "Use calibration=auto, or decision=map or decision=margin with priors=train."
             )
         if method == "auto":

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from prexp.core import limits
+from prexp.core.schema.context_keys import ContextConfig, NoContext
 from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
 from prexp.core.schema.price_keys import ColumnPrices
 from prexp.core.schema.search_keys import Range, Space
@@ -234,6 +235,7 @@ class JobConfig(Section):
     cost: Cost
     decision: Decision
     calibration: Calibration
+    context: ContextConfig = Field(default_factory=NoContext)
     selection: Annotated[NoSelection | NestedSelection | TunedSelection, Field(discriminator="method")]
     metric: Metric
     tracking: Tracking

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from prexp.core.schema.line_keys import LineData, PlateData
 from prexp.core.schema.section import (
     Count,
     Matrix,
@@ -30,6 +31,7 @@ class RowKeys(Section):
     group: Text | None = None
     time: Text | None = None
     weight: Text | None = None
+    position: Names = []
     subgroups: Names = []
     drop: Names = []
 
@@ -49,6 +51,8 @@ class SyntheticData(RowKeys):
         "graphs",
         "payments",
         "patients",
+        "words",
+        "field",
     ]
     rows: Annotated[int, Field(ge=4, le=1_000_000)] = 200
     seed: Seed = 0
@@ -140,7 +144,7 @@ class LoaderData(OwnPart, TableData):
 
 
 DataConfig = Annotated[
-    BuiltinData | SyntheticData | GaussianData | FileData | OpenMLData | LoaderData,
+    BuiltinData | SyntheticData | GaussianData | FileData | OpenMLData | LoaderData | LineData | PlateData,
     Field(discriminator="source"),
     tagged_if_own("source"),
 ]

@@ -12,6 +12,7 @@ from prexp.datasets import naming
 from prexp.datasets.columns import identifiers, raw, structures, values
 from prexp.datasets.columns.assembly import sheet_inputs
 from prexp.datasets.columns.encoding import Placed, located, with_role
+from prexp.datasets.columns.positions import axes_of, positions_of
 from prexp.datasets.sheet import STRUCTURE, Sheet
 
 
@@ -49,7 +50,7 @@ def _located(sheet: Sheet, columns: Sequence[Column]) -> Placed:
     if _is_long_table(sheet, columns):
         needed = list(dict.fromkeys([*naming.long_table(columns), *needed]))
     sheet, places = located(sheet, tabular, needed) if needed else (sheet, {})
-    for column in with_role(columns, "group"):
+    for column in [*with_role(columns, "group"), *axes_of(columns)]:
         for position, name in enumerate(sheet.names):
             if naming.folded(name) == naming.folded(column.name) and sheet.named:
                 places.setdefault(column.name, position)
@@ -66,7 +67,9 @@ def _identifying(sheet: Sheet, columns: Sequence[Column], places: dict[str, int]
     by_place = {places[column.name]: column for column in columns if column.name in places}
     is_long = _is_long_table(sheet, columns)
     # In a long table, the others name the steps of a sequence.
-    roles = ("sequence id", "group") if is_long else ("sequence id", "group", "identifier", "time")
+    roles = (
+        ("sequence id", "group") if is_long else ("sequence id", "group", "identifier", "time", "position")
+    )
     positions = []
     for position in sheet.columns:
         name = sheet.names[position]
@@ -98,7 +101,7 @@ def _inputs(
     for column in with_role(columns, "group"):
         if column.name in places:
             inputs = replace(inputs, groups=_groups(sheet, places[column.name], column))
-    return inputs
+    return replace(inputs, positions=positions_of(sheet, columns, places))
 
 
 def _groups(sheet: Sheet, position: int, column: Column) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Columns that a job needs besides inputs and targets: weights, times, subgroups, test parts and amounts."""
+"""What a job needs besides inputs and targets: weights, times, positions, subgroups, parts and amounts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from prexp.core.errors import UsageError
 from prexp.datasets import naming, spelling
 from prexp.datasets.columns import values
 from prexp.datasets.columns.encoding import Placed, with_role
+from prexp.datasets.columns.positions import as_axis, with_positions
 from prexp.datasets.columns.times import times_of
 from prexp.datasets.sheet import Sheet, Words, joined_words
 
@@ -33,6 +34,8 @@ class SideColumns:
     subgroups: Sequence[int]
     parts: Mapping[str, int]
     amounts: Mapping[str, int]
+    axes: Sequence[int]
+    config: schema.TableData
 
     @classmethod
     def of(cls, sheet: Sheet, config: schema.TableData, wanted: Wanted, targets: Sequence[int]) -> Self:
@@ -48,28 +51,35 @@ class SideColumns:
         def find_one(name: str, key: str) -> int:
             return naming.only_one(find(name, key), key)
 
+        axes = [position for name in config.position for position in find(name, "dataset.position")]
+        _check_axes(sheet, axes, config)
         return cls(
             [position for name in config.subgroups for position in find(name, "dataset.subgroups")],
             {name: find_one(name, "splitter.column") for name in wanted.parts},
             {name: find_one(name, "cost.matrix") for name in wanted.amounts},
+            axes,
+            config,
         )
 
     @property
     def positions(self) -> set[int]:
         """Of them all."""
-        return {*self.subgroups, *self.parts.values(), *self.amounts.values()}
+        return {*self.subgroups, *self.parts.values(), *self.amounts.values(), *self.axes}
 
     def with_roles(self, assigned: dict[int, str]) -> dict[int, str]:
-        """The config's roles, with the columns that give the test parts as no inputs."""
+        """The config's roles, with the columns that give the test parts and the positions as no inputs."""
         roles = dict(assigned)
-        for position in self.parts.values():
-            if roles.get(position) not in ("group", "sequence id", "time", "weight", "dropped"):
-                roles[position] = "split"
+        for role, positions in (("split", self.parts.values()), ("position", self.axes)):
+            for position in positions:
+                if roles.get(position) not in ("group", "sequence id", "time", "weight", "dropped"):
+                    roles[position] = role
         return roles
 
     def with_cost_names(self, sheet: Sheet, columns: Sequence[Column]) -> list[Column]:
-        """The columns, marked so that new data gives the amounts too."""
+        """The columns, marked so that new data gives the amounts and positions too."""
         marked = list(columns)
+        for axis, position in enumerate(self.axes, 1):
+            marked[position] = as_axis(sheet, position, marked[position], axis, self.config)
         for name, position in self.amounts.items():
             column = marked[position]
             cells = sheet.cells(position)
@@ -79,7 +89,7 @@ class SideColumns:
         return marked
 
     def added_to(self, dataset: Dataset, placed: Sequence[Placed]) -> Dataset:
-        """The data with its weights, times, subgroups and test parts."""
+        """The data with its weights, times, positions, subgroups and test parts."""
         columns = dataset.columns
         subgroups = [columns[position] for position in self.subgroups]
         written = _as_written(placed, [*subgroups, *(columns[position] for position in self.parts.values())])
@@ -99,7 +109,14 @@ class SideColumns:
             for column in with_role(columns, "time"):
                 times = [times_of(sheet, places[column.name], column) for sheet, places in placed]
                 dataset = replace(dataset, times=np.concatenate(times))
-        return dataset
+        return with_positions(dataset, placed)
+
+
+def _check_axes(sheet: Sheet, axes: Sequence[int], config: schema.TableData) -> None:
+    if len(axes) > 2 or len(set(axes)) < len(axes):
+        raise UsageError("dataset.position takes one column for an order, or two different ones for a grid.")
+    if config.group and set(axes) & set(naming.matches(config.group, sheet.names)):
+        raise UsageError("dataset.position names the column of dataset.group. Name another column.")
 
 
 def with_identifiers(dataset: Dataset, placed: Sequence[Placed], config: schema.TableData) -> Dataset:
@@ -113,7 +130,7 @@ def with_identifiers(dataset: Dataset, placed: Sequence[Placed], config: schema.
         identifiers += [column for column in with_role(kept, "identifier") if column.subjects]
     else:
         times = with_role(kept, "time")
-        identifiers = with_role(kept, "identifier")
+        identifiers = with_role(kept, "identifier", "position")
     if not with_role(kept, "group"):
         dataset = replace(dataset, group_names=())
     elif config.group_pattern:  # the whole value says more than the group's name

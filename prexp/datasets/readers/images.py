@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -45,13 +46,13 @@ def read_images(request: Request) -> Sheet:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def opened(file: Path | BytesIO, name: str = "") -> Iterator[Image.Image]:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
             yield image
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UsageError(
-            f"{path} cannot be read as an image ({reason(error)}). Replace or remove it."
+            f"{name or file} cannot be read as an image ({reason(error)}). Replace or remove it."
         ) from error
 
 
@@ -59,7 +60,7 @@ def _common_shape(files: list[Path], side: int | None) -> tuple[int, ...]:
     sizes = set()
     colour = False
     for path in files:
-        with _opened(path) as image:
+        with opened(path) as image:
             sizes.add((image.height, image.width))
             colour |= Image.getmodebase(image.mode) != "L"
     size = sizes.pop()
@@ -68,11 +69,17 @@ def _common_shape(files: list[Path], side: int | None) -> tuple[int, ...]:
     return (*size, 3) if colour else size
 
 
+def upright(stored: Image.Image) -> Image.Image:
+    """As a viewer shows it: turned by its EXIF data, in 8 bits, and on white."""
+    image = ImageOps.exif_transpose(stored)
+    if image.mode.startswith("I"):  # 16 bits, which a plain conversion would clip
+        image = Image.fromarray((np.asarray(image) // 257).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image
+
+
 def _pixels(path: Path, shape: tuple[int, ...]) -> np.ndarray:
-    with _opened(path) as stored:
-        image = ImageOps.exif_transpose(stored)
-        if image.mode.startswith("I"):  # 16 bits, which a plain conversion would clip
-            image = Image.fromarray((np.asarray(image) // 257).astype(np.uint8))
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    with opened(path) as stored:
+        image = upright(stored)
         return np.asarray(image.convert("RGB" if len(shape) == 3 else "L").resize((shape[1], shape[0])))

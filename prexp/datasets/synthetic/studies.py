@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from prexp.datasets.sheet import Sheet, column_of
+from prexp.datasets.synthetic.neighbours import field, words
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -70,7 +71,7 @@ def _patients(rows: int, random: Random) -> Columns:
     }
 
 
-STUDIES = {"payments": _payments, "patients": _patients}
+STUDIES = {"payments": _payments, "patients": _patients, "words": words, "field": field}
 
 
 def study_sheet(name: str, rows: int, random: Random) -> Sheet:
@@ -80,7 +81,9 @@ def study_sheet(name: str, rows: int, random: Random) -> Sheet:
     return Sheet(name, list(columns), rows, cells, targets=(len(columns) - 1,))
 
 
-def example_table(name: Literal["payments", "patients"], rows: int, seed: int = 0) -> "DataFrame":
+def example_table(
+    name: Literal["payments", "patients", "words", "field"], rows: int, seed: int = 0
+) -> "DataFrame":
     """The data of `dataset=NAME` as a DataFrame, to save as a file and practise on."""
     import pandas as pd
 

@@ -1,0 +1,2 @@
+# Each row is decided by its own scores.
+method: none
