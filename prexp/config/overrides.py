@@ -22,7 +22,7 @@ _ONE_TEXT = (
     r"|dataset\.weight|(selection\.)?splitter\.column"
     r"|metric\.positive|tracking\.(uri|experiment)|" + "|".join(map(re.escape, FOLDER_KEYS))
 )
-_TEXTS = r"dataset\.(target|drop|subgroups|text|gaps|roles\.\w+)|cost\.labels"
+_TEXTS = r"dataset\.(target|drop|subgroups|text|gaps|not_gaps|roles\.\w+)|cost\.labels"
 _CALL = re.compile(r"(range|choice|glob|sort|shuffle|tag|interval|int|float|str|bool)\(.*\)")
 _QUOTED = re.compile(r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\s*""")
 _PLAIN = re.compile(r"[-+.\w]+", re.ASCII)

@@ -165,7 +165,7 @@ def _check_takes_weights(group: str, recipe: Recipe) -> None:
     if not recipe.adapter.weight_keyword:
         raise UsageError(
             f"dataset.weight: {recipe.adapter.name} cannot take weights. Choose a {group} whose fit has "
-            f"sample_weight, such as {_TAKE_WEIGHTS[group]}, or remove dataset.weight."
+            f"sample_weight, such as {_TAKE_WEIGHTS[group]}, or set dataset.weight=none."
         )
 
 

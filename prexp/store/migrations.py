@@ -3,6 +3,7 @@
 Where a default has changed, the old meaning is spelt out in the config, so that the job runs as it did.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -63,6 +64,7 @@ def _spell_out_format_1(job: Json) -> None:
         config["metric"]["positive"] = _as_text(job["positive"])
     if config["dataset"]["source"] in ("file", "openml"):
         _fix_roles(config["dataset"], job["data"]["roles"])
+        _fix_reading(config["dataset"], job.get("notes", []))
     # Only under calibration=auto did the notes say which learners were calibrated.
     if _is_auto(config):
         notes = job.get("notes", ())
@@ -110,6 +112,19 @@ def _fix_roles(dataset: Json, recorded: dict[str, list[str]]) -> None:
         names = map(_as_text, recorded.get(role, ()))
         roles[key] = [*given, *(name for name in names if name not in given)]
     dataset["roles"] = roles
+
+
+def _fix_reading(dataset: Json, notes: list[str]) -> None:
+    """The encoding and the worksheet were chosen in other ways, and only the notes say which they were."""
+    patterns = {
+        "encoding": r"Read as (\S+) \(dataset\.encoding\)\.",
+        "sheet": r"Read the sheet '(.*?)', of .*",
+    }
+    for key, pattern in patterns.items():
+        for match in filter(None, (re.fullmatch(pattern, note) for note in notes)):
+            fits_test_file = any(note.endswith(f": {match[0]}") for note in notes)
+            if fits_test_file or not dataset.get("test_path"):
+                dataset[key] = _as_text(match[1])
 
 
 def _is_auto(config: Json) -> bool:
@@ -164,6 +179,10 @@ CHANGES = [
     Change(
         "Support vector machines, ridge and lasso now start from a shared matrix, with other rounding.",
         lambda record: any(target.endswith(_SHARED_SOLVERS) for target in targets_of(record)),
+    ),
+    Change(
+        "ARFF is now read as Weka reads it, and a level that a file declares, such as NA, is no gap.",
+        lambda record: str(record.config["dataset"].get("path")).endswith((".arff", ".parquet")),
     ),
     Change(
         "The seed now also governs the global random generators, from which a part may draw.",
