@@ -125,7 +125,8 @@ def _where_results_are(invocation: "Invocation") -> list[str]:
 
 
 def _next_steps(invocation: "Invocation") -> list[str]:
-    from prexp.tracking.address import runs_page
+    from prexp.store.outputs import Outputs
+    from prexp.tracking.pages import way_to
 
     address, verdict = invocation.address, invocation.verdict
     lines = []
@@ -136,11 +137,5 @@ def _next_steps(invocation: "Invocation") -> list[str]:
         lines.append(f"Use it:  prexp predict {run_id} NEW_DATA -o OUT.csv{which}")
     if address and invocation.run_ids:
         given = invocation.specs[0].recorded["tracking"].get("uri")
-        experiment = next(iter(invocation.experiment_ids.values()), None)
-        if address.is_server and experiment:
-            lines.append(f"MLflow:  {runs_page(address.uri, experiment)}")
-        elif given:
-            lines.append(f"MLflow:  prexp ui tracking.uri={shlex.quote(given)}")
-        else:
-            lines.append("MLflow:  prexp ui")
+        lines.append(f"MLflow:  {way_to(invocation.study.id, address, Outputs.here(), given)}")
     return lines

@@ -46,7 +46,6 @@ class Invocation:
     done: dict[int, StoredJob] = field(default_factory=dict)
     resumed: set[str] = field(default_factory=set)  # the records that an earlier invocation had finished
     run_ids: dict[str, str] = field(default_factory=dict)  # by record, for those that MLflow has
-    experiment_ids: dict[str, str] = field(default_factory=dict)
     tracking_problem: str | None = None
     folder: Path | None = None
     _record: SweepRecord | None = None  # once it has ended
@@ -178,7 +177,6 @@ class Invocation:
         if not self.mirror or not (record := self._record) or not (outbox := self._archive.outbox):
             return
         reply = self.mirror.flush()
-        self.experiment_ids = reply["experiments"]
         self.run_ids = {
             job.record.id: run_id for job in self.jobs if (run_id := outbox.run_id(job.record.id))
         }
