@@ -54,6 +54,7 @@ defaults: $(VENV)/.with-dev
 verdicts: $(VENV)/.with-dev
 	$(BIN)/python benchmarks/verdicts.py
 
-# For the tests of PyTorch networks, which skip without it.
+# For the tests of networks, which skip without it. transformers does not depend on torch, so it brings no other.
 torch: $(VENV)/.with-dev
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 skorch
+	$(BIN)/uv pip install --quiet --python $(BIN)/python 'transformers>=5.27,<6' 'huggingface-hub>=2.9'

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from networks_support import prepare_for
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import prexp
@@ -196,6 +197,8 @@ NEEDS = {
     "dataset/sequences": ["classifier.distance=dtw"],
     "dataset/file": ["dataset.path=data.csv"],
     "classifier/hmm": ["dataset=sequences", "dataset.rows=24", "classifier.iterations=2"],
+    "preprocess/embed": ["dataset=sentences", "dataset.rows=30", "preprocess.model=tiny"],
+    "supervision/gan": ["supervision.steps=5"],
     "preprocess/hog": ["dataset=shapes", "dataset.rows=30"],
     "preprocess/raw": ["classifier=logistic"],
     "preprocess/tfidf": ["dataset=sentences"],
@@ -221,6 +224,7 @@ OPTIONS = [
 def test_every_option_runs(assessed, saved, option):
     saved(mixed_table())
     saved({"site": np.arange(90) % 3, **mixed_table()}, "sites.csv")
+    prepare_for(option)
     needs = NEEDS.get(option, NEEDS.get(option.partition("/")[0], []))
     quick = (
         []
@@ -236,9 +240,12 @@ def test_every_ready_study_runs(command, name):
     smaller = {
         "bakeoff": ["splitter.repeats=1", "splitter.folds=2"],
         "graphs": ["dataset.rows=10"],
+        "gan": ["supervision.steps=5", "classifier=lda", "supervision.hidden=0.9"],
+        "embeddings": ["preprocess.model=tiny", "splitter.train_share=0.5", "splitter.folds=2"],
         "trees": ["dataset.rows=20"],
         "reading": ["dataset.rows=60"],
     }
+    prepare_for(f"experiment/{name}")
     done = command(f"experiment={name}", "tracking=none", "workers=1", *smaller.get(name, []))
     assert (done.returncode, done.stderr) == (0, "")
     assert "Warning" not in done.stdout

@@ -20,6 +20,7 @@ from prexp.core.record import Candidate, flattened
 Written = dict[str, Config | None]  # the keys of each range. None: not to be searched
 _RANGE_KEY = re.compile(r"(.+?)\.(low|high|log|values|when\.[^.]+)")
 _RANGED = ("preprocess", *schema.LEARNER_GROUPS)  # a list for any other key gives candidates, as in a grid
+_ONLY_LISTED = ("", "_target_", "raw", "embed", "model", "revision", "white")  # settled before any fit
 _EXAMPLE = "'selection.space.{}.C=tag(log,interval(0.01,100))'"
 
 
@@ -100,7 +101,7 @@ def _is_ranged(key: str) -> bool:
         raise UsageError(
             f"{SPACE}.{key}: a space may hold only keys of {listing(grids.SELECTABLE)}. Sweep others with -m."
         )
-    return section in _RANGED and rest not in ("", "_target_", "raw")
+    return section in _RANGED and rest not in _ONLY_LISTED
 
 
 def _listed(key: str, fields: Config) -> list[object]:

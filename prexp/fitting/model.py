@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,6 +120,8 @@ def _fitted(task: Task, recipe: Recipe, variants: list[Variant], training: Train
         fitted.fit(replace(training, targets=copy(training.targets)))
         return fitted
 
+    if "torch" in recipe.network_libraries:
+        import_module("torch")  # before the fit, which `seeded` would otherwise make twice
     return seeded(seed, fit)
 
 

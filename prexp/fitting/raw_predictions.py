@@ -41,7 +41,7 @@ def raw_predictions(
     def ask(models: Sequence[Model]) -> list[Prediction]:
         shuffled: list[list[Prediction]] = [[] for _ in models]
         for inputs in extras.shuffles.inputs(split.test) if extras.shuffles else ():
-            subset = Subset.of(inputs)
+            subset = test.whole.rearranged(inputs)
             for model, own in zip(models, shuffled, strict=True):
                 own.append(replace(model.predict(subset), rows=split.test))
         return [

@@ -8,6 +8,7 @@ from prexp.core import schema
 from prexp.core.component import Component
 from prexp.core.digests import canonical, digest
 from prexp.core.prediction import ScoreKind
+from prexp.features import embedding
 from prexp.learners.adapters import adapter_of
 from prexp.learners.capabilities import Adapter, is_prexps
 from prexp.learners.estimator import Variant
@@ -20,7 +21,7 @@ class Recipe:
     encoding: schema.Encoding
     steps: tuple[Component, ...]
     learner: Component
-    supervision: schema.Supervision
+    supervision: schema.SupervisionConfig
     by_content: bool  # row_order=content
     expected_kind: ScoreKind  # of its scores before any calibration, as far as is known before a fit
     calibration: schema.Calibration | None = None
@@ -44,6 +45,13 @@ class Recipe:
     def inner(self) -> "Recipe":
         """The recipe of its inner folds. A threshold is fitted on their posteriors in context."""
         return replace(self.plain, defers_context=bool(self.context and self.threshold_folds))
+
+    @property
+    def network_libraries(self) -> tuple[str, ...]:
+        """Those of the extra `networks` that decide its scores."""
+        if self.encoding.embed:
+            return embedding.LIBRARIES
+        return ("torch",) if self.supervision.method == "gan" else ()
 
     @cached_property
     def adapter(self) -> Adapter:

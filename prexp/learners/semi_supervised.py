@@ -23,8 +23,10 @@ class Spreading(LabelSpreading):
         return np.where(np.isnan(posteriors), self.shares_, posteriors)
 
 
-def semi_supervised(config: schema.Supervision, classifier: BaseEstimator, rows: int) -> BaseEstimator:
-    """Self-training wraps the classifier. Label spreading is a classifier by itself."""
+def semi_supervised(config: schema.SupervisionConfig, classifier: BaseEstimator, rows: int) -> BaseEstimator:
+    """Self-training wraps the classifier. Label spreading is a classifier by itself, and so is the GAN."""
+    if config.method == "gan":
+        return classifier
     if config.method == "self_training":
         return SelfTrainingClassifier(classifier, threshold=config.threshold)
     return Spreading("knn", n_neighbors=min(config.neighbours, rows), alpha=0.8, max_iter=200, n_jobs=1)

@@ -11,6 +11,7 @@ from prexp.core import schema
 from prexp.core.digests import digest
 from prexp.core.disk_cache import DiskCache
 from prexp.core.errors import UsageError
+from prexp.core.networks import versions_of
 from prexp.store import provenance
 from prexp.store.outputs import Outputs
 
@@ -30,12 +31,13 @@ def cache_of(configs: Sequence[schema.JobConfig], outputs: Outputs) -> DiskCache
     )
 
 
-def code_of(configs: list[object], variables: Mapping[str, str]) -> str | None:
+def code_of(configs: list[object], variables: Mapping[str, str], networks: Sequence[str]) -> str | None:
     """The digest of what the configs do not hold: libraries, the user's modules, and the files they name.
 
-    None where that cannot be known. `variables` are those that Hydra sets for the job.
+    None where that cannot be known. `variables` are those that Hydra sets for the job, and `networks`
+    the libraries that prexp's own parts import for it.
     """
-    versions = provenance.versions() | provenance.code_versions(targets_in(configs))
+    versions = provenance.versions() | provenance.code_versions(targets_in(configs)) | versions_of(networks)
     if provenance.UNKNOWN in versions.values() or next(objects_in(configs), None) is not None:
         return None
     files = [_file_digest(path) for text in _texts_in(configs) if (path := _existing(text))]

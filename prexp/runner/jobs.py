@@ -22,7 +22,8 @@ from prexp.fitting.task import Task
 from prexp.metrics import Metric
 from prexp.metrics.assessment import Assessment
 from prexp.metrics.choosing import MetricChoice
-from prexp.runner import caching, checking, contexts, recipes, sizing
+from prexp.runner import caching, checking, contexts, recipes, sizing, supervising
+from prexp.runner.pinning import Pinner
 from prexp.runner.resampling import Resampling
 from prexp.runner.task_loading import TaskLoader
 from prexp.runner.tuning import Variations, tuning_of
@@ -74,6 +75,7 @@ class Planner:
     def __init__(self, builder: Builder, memo: Memo, configs: Sequence[schema.JobConfig]) -> None:
         self._builder, self._tasks = builder, TaskLoader(builder, memo, configs)
         self._made: dict[Hashable, Any] = {}
+        self.pinner = Pinner(partial(self._tasks.task, raw=False))
 
     @classmethod
     def of(cls, specs: Sequence[Spec], memo: Memo) -> Self:
@@ -86,10 +88,16 @@ class Planner:
         configs = [candidate for _, candidate in grid] or [config]
         splitter = self._splitter(config.splitter, "splitter")
         checking.check_test_file(config, splitter)
-        drafts = [recipes.drafted(one, splitter, self._component) for one in configs]
-        drafts = [replace(draft, code=self._code(draft, spec)) for draft in drafts]
+
+        def drafted(config: schema.JobConfig) -> Recipe:
+            draft = recipes.drafted(supervising.as_fitted(config), splitter, self._component)
+            return replace(draft, code=self._code(draft, spec))
+
+        drafts, baselines = list(map(drafted, configs)), list(map(drafted, supervising.as_baselines(configs)))
+        supervising.check_same_inputs(drafts, baselines)
         task = self._tasks.task(config, raw=_takes_the_table(drafts))
         drafts = contexts.with_contexts(drafts, configs, task)
+        baselines = baselines and contexts.with_contexts(baselines, configs, task)
         checking.check_one_target(configs)
         by_group = config.metric.unit == "group"
         if by_group:
@@ -109,7 +117,7 @@ class Planner:
             lambda: Resampling.of(task, splitter, config.seed, config.supervision.hidden),
         )
         self._once((resampling, "surroundings"), lambda: contexts.check_size(task, resampling))
-        for draft in drafts:
+        for draft in (*drafts, *baselines):
             self._once((task, draft.key), partial(checking.check_recipe, config.learner_group, draft, task))
             sizing.check_memory(config, draft, task, resampling)
 
@@ -156,9 +164,7 @@ class Planner:
                 tuning,
             )
 
-        own = [finished(drafts)]
-        if config.supervision.method != "supervised":
-            own.append(finished([recipes.without_supervision(draft) for draft in drafts]))
+        own = [finished(some) for some in (drafts, baselines) if some]
         notes = (*_notes(config, task, drafts), *contexts.notes(drafts), *filter(None, [rank_note]))
         job = Job(
             config,
@@ -189,9 +195,8 @@ class Planner:
     def _code(self, draft: Recipe, spec: Spec) -> str | None:
         listed = [allowed.values for searched in spec.searched for allowed in searched.space.values()]
         configs: list[object] = [*(part.config for part in (*draft.steps, draft.learner)), *listed]
-        return self._once(
-            ("code", canonical([configs, spec.variables])), lambda: caching.code_of(configs, spec.variables)
-        )
+        deciding = (configs, spec.variables, draft.network_libraries)
+        return self._once(("code", canonical(deciding)), lambda: caching.code_of(*deciding))
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._made:
@@ -268,7 +273,7 @@ def _prices_all(config: schema.JobConfig) -> bool:
 
 
 def _notes(config: schema.JobConfig, task: Task, drafts: Sequence[Recipe]) -> list[str]:
-    notes = list(task.dataset.notes)
+    notes = [*task.dataset.notes, *supervising.notes(config)]
     if len(task.spare_rows) and config.supervision.method == "supervised":
         cure = " supervision=self_training learns from them too." if task.semi_supervised else ""
         notes.append(f"Left out: {counted(len(task.spare_rows), 'row')} with no target.{cure}")

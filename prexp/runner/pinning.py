@@ -33,8 +33,14 @@ class Pinner:
             candidate.model_copy(update={"config": _recorded(candidate.config, one)})
             for candidate, (_, one) in zip(spec.candidates, grid, strict=True)
         ]
+        searched = [
+            replace(around, config=_recorded(around.config, one))
+            for around, (_, one) in zip(spec.searched, grid, strict=False)
+        ]
         recorded = _recorded(spec.recorded, config)
-        return replace(spec, config=config, recorded=recorded, grid=grid, candidates=candidates)
+        return replace(
+            spec, config=config, recorded=recorded, grid=grid, candidates=candidates, searched=searched
+        )
 
     def _pinned(self, config: schema.JobConfig) -> schema.JobConfig:
         if not config.preprocess.embed:

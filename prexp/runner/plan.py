@@ -19,6 +19,7 @@ from prexp.core.dataset import Dataset
 from prexp.core.digests import canonical, digest
 from prexp.core.failure import Failure
 from prexp.core.memo import Memo
+from prexp.core.networks import versions_of
 from prexp.core.prediction import Prediction
 from prexp.core.record import DataFacts, JobRecord
 from prexp.core.secrets import redacted
@@ -29,6 +30,7 @@ from prexp.runner import contexts, sizing
 from prexp.runner.containment import contained
 from prexp.runner.finishing import Outcome, failed, finished
 from prexp.runner.jobs import Job, Planner
+from prexp.runner.pinning import embedding_notes
 from prexp.store import provenance
 
 # On disk, besides its scores: a job's plots and record, and each test row's number, truth and decision.
@@ -57,6 +59,7 @@ class Plan:
         """These jobs come after those that it has."""
         git = provenance.git_state()
         with warnings.catch_warnings(action="ignore"):
+            specs = list(map(planner.pinner.pinned, specs))
             jobs = [planner.job(spec) for spec in specs]
         facts = {task: _data_facts(task.dataset) for task in {job.task for job in jobs}}
         users = Counter(fit for job in jobs for fit in _fits_of(job))
@@ -165,6 +168,7 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
         targets_in([*deciding, spaces, config.dataset.model_dump()])
     )
     versions |= contexts.versions(job.recipes[0].candidates)
+    versions |= versions_of({name for one in job.recipes[0].candidates for name in one.network_libraries})
     libraries = {name: release for name, release in versions.items() if name not in provenance.TOOLS}
     costs: list[object] = (
         [(one.matrix, one.reject, one.balanced) for one in job.rule.all_costs] if job.rule else []
@@ -179,6 +183,8 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
     learner = spec.choices.get(config.learner_group, config.learner_group)
     if any(config.learner_group in setting for setting, _ in spec.grid):
         learner = config.selection.method
+    if config.supervision.method == "gan":
+        learner = "gan"
     return JobRecord(
         id=uuid.uuid4().hex,
         sweep=sweep,
@@ -204,6 +210,6 @@ def _record(spec: Spec, job: Job, sweep: str, position: int, data: DataFacts, gi
             *(metric.name for metric in job.metrics if metric.greater_is_better),
             "supervised_accuracy",
         ],
-        notes=[redacted(note) for note in job.notes],
+        notes=[redacted(note) for note in (*job.notes, *embedding_notes(spec, dataset.inputs))],
         alerts=[redacted(alert) for alert in (*dataset.alerts, *job.resampling.alerts)],
     )

@@ -12,6 +12,7 @@ from prexp.core.errors import UsageError, listing
 from prexp.core.memo import Memo
 from prexp.runner import contexts
 from prexp.runner.caching import cache_of
+from prexp.runner.pinning import move_model
 from prexp.runner.plan import Plan
 from prexp.runner.stores import mended_store
 from prexp.store.outputs import Outputs, StoredJob
@@ -22,6 +23,7 @@ _OPEN_KEYS = (
     "dataset.path",
     "dataset.test_path",
     "context.path",
+    "preprocess.model",
     "workers",
     "timeout",
     "memory_limit",
@@ -46,9 +48,11 @@ def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
             f"'{record.name}' cannot be rebuilt from its record: {listing(record.objects)} came from Python, "
             "as objects. Run the program that made it again, or define them in a module and run that."
         )
-    _anchor_paths(config["dataset"], job.folder)
+    _anchor_paths(config["dataset"], _PATHS, job.folder)
     for one in (config, *(candidate.config for candidate in candidates)):
-        _anchor_paths(one.get("context", {}), job.folder)
+        _anchor_paths(one.get("context", {}), ["path"], job.folder)
+        if one["preprocess"].get("embed"):
+            _anchor_paths(one["preprocess"], ["model"], job.folder)
     config["tracking"] = {"backend": "none"}
     for text in overrides:
         if text.startswith("tracking"):
@@ -60,6 +64,8 @@ def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
                 f"Only {listing(_OPEN_KEYS)} and tracking.uri can be given."
             )
         keys.assign(config, override.key, override.values[0])
+        if override.key == "preprocess.model":
+            move_model(config, candidates)
     spec = Spec.of(config, record.choices, record.varied, candidates)
     configs = [one.model_dump() for one in (spec.config, *(candidate for _, candidate in spec.grid))]
     foreign = (
@@ -76,15 +82,15 @@ def recalled(job: StoredJob, overrides: Sequence[str], trust: bool) -> Spec:
     return spec
 
 
-def _anchor_paths(dataset: dict[str, object], folder: Path) -> None:
+def _anchor_paths(section: dict[str, object], names: Sequence[str], folder: Path) -> None:
     """A relative path is from the study's folder, wherever that now is."""
     study = next((one.parent for one in folder.resolve().parents if one.name == "outputs"), Path.cwd())
     if study == Path.cwd():
         return
-    for key in _PATHS:
-        path = dataset.get(key)
+    for key in names:
+        path = section.get(key)
         if isinstance(path, str) and "${" not in path and (study / path).exists():
-            dataset[key] = str(study / path)
+            section[key] = str(study / path)
 
 
 def planned(name: str, overrides: Sequence[str], trust: bool) -> tuple[StoredJob, Spec, Plan]:

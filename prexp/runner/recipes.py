@@ -45,11 +45,6 @@ def drafted(
     )
 
 
-def without_supervision(recipe: Recipe) -> Recipe:
-    """The same learner on the labelled rows alone."""
-    return replace(recipe, supervision=schema.Supervision(), expected_kind=recipe.adapter.score_kind)
-
-
 def _separated(step: Component) -> list[Component]:
     """A pipeline with a sampler is taken apart, since only its parts tell what became of the targets."""
     adapter = adapter_of(step.prototype)

@@ -31,7 +31,7 @@ def batches(jobs: Sequence[Job], positions: Sequence[int], workers: int) -> list
     alike: dict[object, list[int]] = {}
     for position in positions:
         job = jobs[position]
-        learners = frozenset(one.learner_key for recipe in job.recipes for one in recipe.candidates)
+        learners = frozenset(one.learner_key for one in job.recipes[0].candidates)
         alike.setdefault((job.resampling, learners, job.extras), []).append(position)
     found = []
     for members in alike.values():

@@ -29,7 +29,11 @@ def as_baselines(configs: Sequence[schema.JobConfig]) -> list[schema.JobConfig]:
         )
     if method == "supervised":
         return []
-    return [one.model_copy(update={"supervision": schema.Supervision()}) for one in configs]
+    return list(map(as_baseline, configs))
+
+
+def as_baseline(config: schema.JobConfig) -> schema.JobConfig:
+    return config.model_copy(update={"supervision": schema.Supervision()})
 
 
 def check_same_inputs(own: Sequence[Recipe], baselines: Sequence[Recipe]) -> None:

@@ -11,7 +11,7 @@ from prexp.core.digests import canonical
 from prexp.core.errors import UsageError, counted
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.search import Setting, Tuning
-from prexp.runner import recipes
+from prexp.runner import recipes, supervising
 
 # Gives drafts, with their configs, the calibration that they need.
 Calibrating = Callable[[Sequence[Recipe], Sequence[schema.JobConfig]], list[Recipe]]
@@ -31,9 +31,9 @@ class Variations:
     def recipe_at(self, place: int, values: Setting) -> Recipe:
         config, start = self.searched[place].at(values), self.drafts[place]
         assert start.outer
-        draft = recipes.drafted(config, start.outer, self._component)
-        if start.supervision != config.supervision:
-            draft = recipes.without_supervision(draft)
+        if start.supervision.method == "supervised":
+            config = supervising.as_baseline(config)
+        draft = recipes.drafted(supervising.as_fitted(config), start.outer, self._component)
         return self.calibrating([*self.drafts, replace(draft, code=start.code)], [*self.configs, config])[-1]
 
     def _component(self, config: schema.Estimator, key: str) -> Component:

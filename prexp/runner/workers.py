@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from joblib import cpu_count
 
 from prexp.core.errors import JobError
 from prexp.runner.containment import contained
+from prexp.runner.describing import describe_inputs
 from prexp.runner.execution import Execution
 from prexp.runner.finishing import Outcome
 from prexp.runner.plan import Plan
@@ -38,6 +40,7 @@ def run_jobs(
     if not positions:
         return
     cores = min(workers or cpu_count(), cpu_count())
+    describe_inputs(plan, positions, cores, partial(_processes, forks=may_fork()), progress)
     pool = Cluster(plan, scheduler) if scheduler else _processes(plan, cores, may_fork())
     with closing(pool):
         Execution(plan, pool, keep, timeout).run(positions, progress)

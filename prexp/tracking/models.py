@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ import skops.io
 
 import prexp
 from prexp.core.dataset import Column
+from prexp.core.networks import versions_of
 from prexp.store.imports import file_of, imported_by, imports_of
 from prexp.tracking import model_loader
 from prexp.tracking.address import quieten_mlflow
@@ -112,6 +114,9 @@ def _package(module: str) -> str:
 def _requirements(modules: set[str]) -> list[str]:
     """What prexp needs, its libraries for structures that are here, and the libraries of the stored types."""
     versions = imports_of(modules - {"__main__"}).libraries
+    for module in modules:  # one of prexp's own may name what it imports on first use
+        if _package(module) == "prexp":
+            versions |= versions_of(getattr(sys.modules[module], "LIBRARIES", ()))
     for requirement in requires("prexp") or ():
         if "extra ==" not in requirement or "structures" in requirement.partition("extra ==")[2]:
             name = re.split(r"[^\w.-]", requirement)[0]

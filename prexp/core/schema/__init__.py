@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from prexp.core import limits
 from prexp.core.schema.context_keys import ContextConfig, NoContext
-from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf
+from prexp.core.schema.encoding_keys import Encoding, Hog, Tfidf, with_embed_section
 from prexp.core.schema.price_keys import ColumnPrices
 from prexp.core.schema.search_keys import Range, Space
 from prexp.core.schema.section import (
@@ -49,6 +49,7 @@ from prexp.core.schema.splitter_keys import (
     Subsample,
     TimeSplitter,
 )
+from prexp.core.schema.supervision_keys import Supervision, SupervisionConfig
 
 
 class Preprocess(Encoding):
@@ -61,6 +62,7 @@ class Preprocess(Encoding):
         """A `_target_` and the keys beside it are the first step, so that `preprocess.k` can be swept."""
         if not isinstance(given, dict):
             return given
+        given = with_embed_section(given)
         own = {key: value for key, value in given.items() if key in cls.model_fields}
         step = {key: value for key, value in given.items() if key not in own}
         steps = own.get("steps") or {}
@@ -69,13 +71,6 @@ class Preprocess(Encoding):
         if step and "_target_" not in step:
             raise UnknownKey(next(iter(step)), list(cls.model_fields))
         return {**own, "steps": {"": step, **steps} if step else steps}
-
-
-class Supervision(Section):
-    method: Literal["supervised", "self_training", "label_spreading"] = "supervised"
-    hidden: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    threshold: Annotated[float, Field(ge=0, lt=1)] = 0.75
-    neighbours: Count = 7
 
 
 def _as_cost(value: object) -> object:
@@ -231,7 +226,7 @@ class JobConfig(Section):
     classifier: Estimator | None = None
     regressor: Estimator | None = None
     clusterer: Estimator | None = None
-    supervision: Supervision
+    supervision: SupervisionConfig
     cost: Cost
     decision: Decision
     calibration: Calibration
