@@ -41,7 +41,18 @@ def run_blocks(blocks, command, study):
 
 @pytest.mark.parametrize(
     "page",
-    ["tutorial", "extending", "methods", "tasks", "python", "decisions", "verdict", "fraud", "clinical"],
+    [
+        "tutorial",
+        "extending",
+        "methods",
+        "tasks",
+        "python",
+        "decisions",
+        "verdict",
+        "fraud",
+        "clinical",
+        "tuning",
+    ],
 )
 def test_the_commands_run(command, study, page):
     blocks = [block for block in blocks_of(f"docs/{page}.md") if "needs" not in block[0]]
