@@ -34,7 +34,8 @@ class Variations:
         if start.supervision.method == "supervised":
             config = supervising.as_baseline(config)
         draft = recipes.drafted(supervising.as_fitted(config), start.outer, self._component)
-        return self.calibrating([*self.drafts, replace(draft, code=start.code)], [*self.configs, config])[-1]
+        draft = replace(draft, code=start.code, context=start.context)
+        return self.calibrating([*self.drafts, draft], [*self.configs, config])[-1]
 
     def _component(self, config: schema.Estimator, key: str) -> Component:
         if (content := canonical(config)) not in self._parts:
