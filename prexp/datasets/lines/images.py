@@ -14,6 +14,7 @@ from prexp.core.errors import UsageError, listing
 from prexp.core.schema.line_keys import LineData
 from prexp.datasets import naming, readers
 from prexp.datasets.readers.folders import is_hidden
+from prexp.datasets.readers.formats import is_image
 from prexp.datasets.readers.images import opened, upright
 from prexp.datasets.readers.request import Request
 from prexp.datasets.sheet import Sheet, column_of
@@ -49,7 +50,7 @@ def line_table(path: str, key: str, config: LineData) -> LineTable:
     def read(header: bool | None) -> Sheet:
         keys = schema.FileData(source="file", path=path, text=[":"], header=header, encoding=config.encoding)
         request = Request(keys, path, key)
-        if request.path.is_dir() or readers.is_image(request.suffix):
+        if request.path.is_dir() or is_image(request.suffix):
             raise UsageError(
                 f"{key} must be a table with a row for each line: its image's file, and its text."
             )
@@ -81,10 +82,10 @@ def new_line_table(path: str, image_column: str | None) -> LineTable:
     given = Request(schema.FileData(source="file", path=path), path, key).path
     if given.is_dir():
         found = [file.relative_to(given) for file in sorted(given.rglob("*")) if file.is_file()]
-        names = [file.as_posix() for file in found if readers.is_image(file.suffix) and not is_hidden(file)]
+        names = [file.as_posix() for file in found if is_image(file.suffix) and not is_hidden(file)]
         if not names:
             raise UsageError(f"{key}: the folder {given} holds no images. Name one that does.")
-    elif readers.is_image(given.suffix):
+    elif is_image(given.suffix):
         names, given = [given.name], given.parent
     else:
         return line_table(path, key, LineData(source="lines", path=path, image=image_column))
@@ -108,7 +109,7 @@ def sent_images(cells: Sequence[object]) -> Iterator[Image.Image]:
 
 
 def _are_images(names: Sequence[str]) -> np.ndarray:
-    return np.array([readers.is_image(name[name.rfind(".") :]) for name in names])
+    return np.array([is_image(name[name.rfind(".") :]) for name in names])
 
 
 def _grey(file: Path | io.BytesIO, name: str) -> Image.Image:
