@@ -14,7 +14,7 @@ HELD_OUT = "held_out"
 # Among a prediction's own decisions: the estimator of that split left the decision to its scores.
 BY_SCORES = -2
 # The arrays with an entry for each row that a prediction may lack, and the entry that means the same.
-_PER_ROW = {"own_decisions": BY_SCORES, "refused": False, "bought": 1, "rows_pooled": 1}
+_PER_ROW = {"own_decisions": BY_SCORES, "refused": False, "bought": 1, "rows_pooled": 1, "times_bought": 1}
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Prediction:
     # Where the learner chooses its columns: for each row and input, the turn in which it was bought, or 0.
     bought: np.ndarray | None = None
     rows_pooled: np.ndarray | None = None  # where a row stands for a group: how many rows that has
+    times_bought: np.ndarray | None = None  # and with `bought`, for how many of those each input was
 
     @cached_property
     def splits(self) -> np.ndarray:
@@ -88,7 +89,8 @@ class Prediction:
     def pooled(self, groups: np.ndarray) -> "Prediction":
         """A row for each group of each split, with the mean scores. A group's first row stands for it.
 
-        A row that was refused has no say, and a group is refused if all its rows were.
+        A row that was refused has no say, and a group is refused if all its rows were. A group bought a
+        column in the earliest turn in which any of its rows did.
         """
         keys = self.splits * (int(groups.max(initial=0)) + 1) + groups
         _, firsts, places, counts = np.unique(
@@ -99,6 +101,12 @@ class Prediction:
             refused = np.bincount(places, self.refused) == counts
             has_say = refused[places] | ~self.refused
         sums = np.column_stack([np.bincount(places, column * has_say) for column in self.scores.T])
+        bought, times_bought = None, None
+        if self.bought is not None:
+            times_bought = np.zeros((len(counts), self.bought.shape[1]), int)
+            np.add.at(times_bought, places, self.bought > 0)
+            bought = np.where(times_bought > 0, self.bought.max(initial=0), 0)
+            np.minimum.at(bought, places, np.where(self.bought > 0, self.bought, bought[places]))
         sizes = np.bincount(self.splits[firsts], minlength=len(self.sizes))
         return replace(
             self,
@@ -107,7 +115,9 @@ class Prediction:
             scores=sums / np.bincount(places, has_say)[:, None],
             own_decisions=None,
             refused=refused,
+            bought=bought,
             rows_pooled=counts,
+            times_bought=times_bought,
         )
 
     def by_groups(self, groups: np.ndarray) -> "Prediction":

@@ -11,7 +11,7 @@ from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.labels import find_label
 from prexp.core.prediction import REJECT, Prediction
-from prexp.decisions.prices import Prices
+from prexp.decisions.prices import Prices, balancing_weights
 
 # Risks closer than this, relative to the terms that they sum, are equal: rounding noise must not break a tie.
 TIE = 1e-12
@@ -86,13 +86,7 @@ class Costs:
         return risks, noise
 
     def class_weights(self, shares: np.ndarray) -> np.ndarray:
-        """Scaled so that balanced costs come to 1 minus the balanced accuracy."""
-        if not self.balanced:
-            return np.ones_like(shares)
-        present = shares > 0
-        return np.divide(
-            1, shares * present.sum(axis=-1, keepdims=True), np.zeros_like(shares), where=present
-        )
+        return balancing_weights(shares) if self.balanced else np.ones_like(shares)
 
     def charges(
         self, truth: np.ndarray, decisions: np.ndarray, prediction: Prediction, weights: np.ndarray | None

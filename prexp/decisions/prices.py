@@ -21,19 +21,13 @@ class Prices:
     def of_inputs(self) -> np.ndarray:
         return np.array([self.by_name.get(name, 0.0) for name in self.inputs])
 
-    def turns(self, prediction: Prediction) -> np.ndarray:
-        """For each row and input, the turn in which it was bought, or 0."""
-        if prediction.bought is None:
-            return np.broadcast_to(1, (len(prediction.rows), len(self.inputs)))
-        return prediction.bought
-
     def spending(self, prediction: Prediction) -> np.ndarray:
         """On each row, or on all the rows of each group that gets one decision."""
         if prediction.bought is None:
-            spent = np.full(len(prediction.rows), self.of_inputs.sum())
-        else:
-            spent = np.where(prediction.bought > 0, self.of_inputs, 0).sum(axis=1)
-        return spent if prediction.rows_pooled is None else spent * prediction.rows_pooled
+            rows = np.ones(len(prediction.rows)) if prediction.rows_pooled is None else prediction.rows_pooled
+            return rows * self.of_inputs.sum()
+        times = prediction.bought > 0 if prediction.times_bought is None else prediction.times_bought
+        return (times * self.of_inputs).sum(axis=1)
 
     def purchases(self, bought: np.ndarray) -> list[str]:
         """For each row, the names of its columns in the order in which they were bought."""
@@ -57,29 +51,43 @@ class Prices:
 
 
 @dataclass(frozen=True)
+class RowCharge:
+    """An entry of the charges that each row has for itself, in a free input."""
+
+    truth: int
+    decision: int
+    input: int
+
+
+@dataclass(frozen=True)
 class Stakes:
     """A job's costs, for a learner that acts on them."""
 
     prices: np.ndarray  # of each input
-    charges: np.ndarray  # a row for each true class, and a column for each decision
+    charges: np.ndarray  # a row for each true class, and a column for each decision; 0 for a RowCharge
     reject: float | None = None
     balanced: bool = False
     priors: np.ndarray | None = None  # None: those of the training part
+    of_rows: tuple[RowCharge, ...] = ()
 
     def of_classes(self, present: Sequence[int]) -> "Stakes":
         """For a training part that has only these."""
         priors = None if self.priors is None else self.priors[present]
-        return replace(self, charges=self.charges[present], priors=priors)
+        of_rows = [
+            replace(one, truth=present.index(one.truth)) for one in self.of_rows if one.truth in present
+        ]
+        return replace(self, charges=self.charges[present], priors=priors, of_rows=tuple(of_rows))
 
     def priors_given(self, shares: np.ndarray) -> np.ndarray:
         """`shares` are those of the training rows."""
         return shares if self.priors is None or not self.priors.any() else self.priors / self.priors.sum()
 
-    def table(self, priors: np.ndarray) -> np.ndarray:
-        """The charges, with a last column for rejecting if that has a price."""
-        charges = self.charges
-        if self.balanced:
-            charges = charges / (np.where(priors > 0, priors, np.inf) * np.count_nonzero(priors))[:, None]
-        if self.reject is None:
-            return charges
-        return np.column_stack([charges, np.full(len(charges), self.reject)])
+    def class_weights(self, priors: np.ndarray) -> np.ndarray:
+        """What each true class's charges are multiplied by."""
+        return balancing_weights(priors) if self.balanced else np.ones_like(priors)
+
+
+def balancing_weights(shares: np.ndarray) -> np.ndarray:
+    """Scaled so that balanced costs come to 1 minus the balanced accuracy."""
+    present = shares > 0
+    return np.divide(1, shares * present.sum(axis=-1, keepdims=True), np.zeros_like(shares), where=present)

@@ -11,6 +11,7 @@ from prexp.core.errors import JobError
 from prexp.core.labels import find_label
 from prexp.core.prediction import BY_SCORES, ScoreKind
 from prexp.learners.adapters import adapter_of
+from prexp.learners.answering import AnsweringClassifier
 from prexp.learners.capabilities import Features, TrainingSet
 from prexp.learners.estimator import Variant
 from prexp.learners.neighbours import KNN, KNNRegressor
@@ -22,6 +23,8 @@ _SILHOUETTE_ROWS = 5000
 class Scores(NamedTuple):
     values: np.ndarray
     own_decisions: np.ndarray | None = None
+    refused: np.ndarray | None = None
+    bought: np.ndarray | None = None
 
     @property
     def per_row(self) -> dict[str, Any]:
@@ -53,7 +56,7 @@ class Fit:
             raise JobError(f"{type(self.estimator).__name__} gave scores that are not finite numbers.")
         return scores
 
-    def facts(self, features: Features, scores: np.ndarray) -> dict[str, float]:
+    def facts(self, features: Features, scores: np.ndarray) -> dict[str, Any]:
         """What can be known only with the features or the fitted estimator at hand."""
         return {"columns": features.shape[-1]}
 
@@ -91,6 +94,8 @@ class ClassifierFit(Fit):
         for name, weights in class_weights(self.estimator).items():
             if isinstance(weights, dict):
                 self.estimator.set_params(**{name: self._by_code(weights)})
+        if isinstance(self.estimator, AnsweringClassifier):
+            self.estimator.meet_classes(self.classes, self.present.tolist())
         super().fit(
             replace(training, targets=np.where(targets < 0, -1, np.searchsorted(self.present, targets)))
         )
@@ -104,10 +109,19 @@ class ClassifierFit(Fit):
             certain = np.eye(len(self.classes))[np.repeat(self.present, features.shape[0])]
             return [Scores(certain)] * len(self.variants)
         adapter, each = adapter_of(self.estimator), []
+        if isinstance(self.estimator, AnsweringClassifier) and adapter.stands_by("answers"):
+            posteriors, refused, bought = self.estimator.answers(adapter.accepted(features))
+            return [Scores(self.shaped(posteriors), None, refused, bought)] * len(self.variants)
         for variant, output in zip(self.variants, adapter.outputs_each(features, self.variants), strict=True):
             own = adapter.decisions(features, variant, output)
             each.append(Scores(self.shaped(output), None if own is None else self.present[self._places(own)]))
         return each
+
+    def facts(self, features: Features, scores: np.ndarray) -> dict[str, Any]:
+        facts = super().facts(features, scores)
+        if isinstance(self.estimator, AnsweringClassifier) and len(self.present) > 1:
+            facts |= self.estimator.findings(features, [self.classes[code] for code in scores.argmax(axis=1)])
+        return facts
 
     def _places(self, decided: np.ndarray) -> np.ndarray:
         if not np.isin(decided, np.arange(len(self.present))).all():

@@ -23,7 +23,7 @@ def refusal_alerts(job: Job, assessment: Assessment) -> list[str]:
     if prediction.refused is None or not job.rule:
         return alerts
     for label in assessment.dataset.classes:
-        shares = [facts.get("unparsed", {}).get(label, 0) for facts in prediction.facts]
+        shares = [dict(facts.get("unparsed", ())).get(label, 0) for facts in prediction.facts]
         if (share := float(np.mean(shares))) > _TOO_MANY:
             alerts.append(
                 f"The rules for '{label}' do not parse {share:.0%} of that class's training strings. "

@@ -1,0 +1,1 @@
+"""A classifier that buys its columns one at a time."""

@@ -1,0 +1,1 @@
+"""A stochastic grammar for each class of strings."""
