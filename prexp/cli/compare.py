@@ -4,17 +4,10 @@ import shlex
 from pathlib import Path
 
 from prexp.cli.parser import RUN_HELP, Parser
-from prexp.core.errors import UsageError
+from prexp.core.errors import UsageError, counted
+from prexp.core.secrets import masked_argument
 
 _FILES = {".csv": "ranking.csv", ".md": "ranking.md", ".tex": "ranking.tex", ".html": "report.html"}
-
-
-def _with_control_attached(arguments: list[str]) -> list[str]:
-    """On its own, a job's name such as k=5 would be taken for an override."""
-    if "--control" not in arguments[:-1]:
-        return arguments
-    place = arguments.index("--control")
-    return [*arguments[:place], f"--control={arguments[place + 1]}", *arguments[place + 2 :]]
 
 
 def main(arguments: list[str]) -> int:
@@ -30,7 +23,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument(
         "-o", "--output", metavar="FILE", help=f"also write the table or the report: {', '.join(_FILES)}"
     )
-    args = parser.read(_with_control_attached(arguments))
+    parser.add_renaming()
+    args = parser.read(arguments)
     output = args.output and Path(args.output).expanduser()
     if output and (output.suffix.lower() not in _FILES or not output.parent.is_dir()):
         raise UsageError(
@@ -38,8 +32,9 @@ def main(arguments: list[str]) -> int:
         )
 
     from prexp.reports import terminal
+    from prexp.reports.sweep_files import DATA_SETS, table_files
     from prexp.runner.stores import mended_store
-    from prexp.runner.summarising import DATA_SETS, comparable, summary_files, tracebacks_of, verdict_on
+    from prexp.runner.summarising import comparable, summary_files, tracebacks_of, verdict_on
     from prexp.store.outputs import Outputs, write_whole
     from prexp.tracking.lookup import find_jobs, latest_sweep
 
@@ -47,12 +42,16 @@ def main(arguments: list[str]) -> int:
     store = mended_store(args.overrides)
     named = [job for name in args.runs for job in find_jobs(name, outputs, store)]
     jobs = comparable(named or latest_sweep(outputs), args.metric)
-    verdict = verdict_on(jobs, args.metric, args.control, args.test)
+    verdict = verdict_on(jobs, args.metric, args.control, args.test, dict(args.names))
     terminal.show_verdict(verdict, args.metric, whole=True, tracebacks=tracebacks_of(jobs))
     if output:
-        files = summary_files(
-            jobs, verdict, "Comparison", shlex.join(["prexp", "compare", *arguments]), args.metric
-        )
         suffix = output.suffix.lower()
+        command = shlex.join(map(masked_argument, ["prexp", "compare", *arguments]))
+        title = f"Comparison of {counted(len(jobs), 'job')}"
+        files = (
+            summary_files(jobs, verdict, title, command, args.metric)
+            if suffix == ".html"
+            else table_files(verdict)
+        )
         write_whole(output, files.get(DATA_SETS + suffix, files[_FILES[suffix]]))
     return 0

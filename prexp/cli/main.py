@@ -14,7 +14,7 @@ from prexp.core.errors import PrexpError, UsageError, suggestion
 from prexp.core.secrets import redacted
 from prexp.runner import pools
 
-SUBCOMMANDS = ("ui", "init", "inspect", "compare", "reproduce", "export", "predict", "sync")
+SUBCOMMANDS = ("ui", "init", "inspect", "compare", "plot", "reproduce", "export", "predict", "sync")
 INTERRUPTED = 130
 # Loaded once joblib has started workers, which would outlive a sudden exit by minutes, or Dask is in use.
 _CLEAN_UP_AT_EXIT = ("joblib.externals.loky.backend.popen_loky_posix", "distributed")

@@ -12,6 +12,7 @@ from prexp.core.errors import UsageError
 from prexp.core.secrets import remember_password
 
 RUN_HELP = "a run id, the beginning of one, or an output folder"
+_TAKE_NAMES = {"--control": 1, "--job": 1, "--rename": 2}  # and how many
 
 
 class Parser(ArgumentParser):
@@ -31,16 +32,32 @@ class Parser(ArgumentParser):
         if str(Path.cwd()) not in sys.path:
             sys.path.append(str(Path.cwd()))
 
-        def is_override(text: str) -> bool:
+        def is_override(place: int, text: str) -> bool:
             return (
                 self._takes_overrides
                 and bool(re.match(r"[+~]*[a-z][\w./]*=", text))
                 and not Path(text[:200]).exists()
+                and not _is_a_name(arguments, place)
             )
 
-        args = self.parse_intermixed_args([text for text in arguments if not is_override(text)])
-        args.overrides = list(filter(is_override, arguments))
+        overrides = {place: text for place, text in enumerate(arguments) if is_override(place, text)}
+        args = self.parse_intermixed_args(
+            [text for place, text in enumerate(arguments) if place not in overrides]
+        )
+        args.overrides = list(overrides.values())
         return args
+
+    def add_renaming(self) -> None:
+        """For a command that shows the names of methods. The pairs are in `names`."""
+        self.add_argument(
+            "--rename",
+            dest="names",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("OLD", "NEW"),
+            help="your own name for a method or a data set, as in --rename 'knn k=5' 5-NN",
+        )
 
     def add_trust(self) -> None:
         """For a command that runs what a record names."""
@@ -52,6 +69,11 @@ class Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See {self.prog} --help.")
+
+
+def _is_a_name(arguments: Sequence[str], place: int) -> bool:
+    """A job's name, such as k=5, looks like an override."""
+    return any(option in arguments[max(0, place - count) : place] for option, count in _TAKE_NAMES.items())
 
 
 def nearby(path: Path) -> str:

@@ -7,11 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
+from prexp.comparison.names import Names
 from prexp.comparison.rankings import Ranking, Standing
-from prexp.comparison.sentences import MOST_NAMED, outcomes_in_words, scope_of
+from prexp.comparison.sentences import MOST_NAMED, outcomes_in_words
 from prexp.comparison.significance import LEVEL, holm
 from prexp.core.errors import listing
-from prexp.core.settings import setting_name
 
 
 @dataclass(frozen=True)
@@ -27,48 +27,54 @@ class Ranks:
 
 @dataclass(frozen=True)
 class Across:
-    """A figure for each data set and method, and what they show."""
+    """A standing for each data set and method, and what they show."""
 
-    data_sets: list[str]
-    figures: np.ndarray  # a row for each data set, and a column for each of `ranks.names`
+    rankings: Sequence[Ranking]  # one for each data set
+    standings: list[list[Standing]]  # a row for each data set, and a column for each of `ranks.names`
     ranks: Ranks
     sentences: list[str]
 
 
-def across_data_sets(found: Sequence[Ranking]) -> Across | None:
+def across_data_sets(found: Sequence[Ranking], names: Names) -> Across | None:
     """Where each data set has one ranking, by one metric, and among the same methods."""
-    firsts = [ranking.standings[0].record for ranking in found]
-    data = {(first.data.name, first.data.problem) for first in firsts}
-    if len(found) < 2 or len(data) < len(found) or len({ranking.metric for ranking in found}) > 1:
+    if not has_one_ranking_each(found) or len({ranking.metric for ranking in found}) > 1:
         return None
-    rows = [{_method(one): one.value for one in ranking.standings} for ranking in found]
+    # A key that is fixed within each data set, such as its target or its costs, is no part of a method.
+    keys: set[str] = set()
+    for ranking in found:
+        keys |= {key for one in ranking.standings for key in one.record.varied} - set(ranking.common)
+
+    def method_of(standing: Standing) -> str:
+        return names.of({key: value for key, value in standing.record.varied.items() if key in keys})
+
+    rows = [{method_of(one): one for one in ranking.standings} for ranking in found]
     methods = [method for method in rows[0] if all(method in row for row in rows)]
     if len(methods) < 2 or any(len(row) < len(one.standings) for row, one in zip(rows, found, strict=True)):
         return None
-    figures = np.array([[row[method] for method in methods] for row in rows])
-    losses = -figures if found[0].metric in firsts[0].greater_is_better else figures
-    controls = [_method(ranking.control) for ranking in found if ranking.control]
+    figures = np.array([[row[method].value for method in methods] for row in rows])
+    losses = -figures if found[0].metric in found[0].standings[0].record.greater_is_better else figures
+    controls = [method_of(ranking.control) for ranking in found if ranking.control]
     control = next((method for method in controls if method in methods), None)
     sentences, ranks = compare_methods(methods, losses.round(12), control)
-    names = [scope_of(ranking, found) for ranking in found]
     if left_out := {method for row in rows for method in row} - set(methods):
         sentences.append(
             f"Left out of that, for want of some data sets: {listing(sorted(left_out), MOST_NAMED)}."
         )
-    sentences += _taken_singly(found, names)
-    return Across(names, figures[:, [methods.index(name) for name in ranks.names]], ranks, sentences)
+    sentences += _taken_singly(found)
+    return Across(found, [[row[method] for method in ranks.names] for row in rows], ranks, sentences)
 
 
-def _method(standing: Standing) -> str:
-    varied = standing.record.varied
-    return setting_name({key: value for key, value in varied.items() if not key.startswith("dataset")})
+def has_one_ranking_each(found: Sequence[Ranking]) -> bool:
+    """Whether there are several data sets, and no two rankings are of the same."""
+    firsts = [ranking.standings[0].record for ranking in found]
+    return len({(first.data.name, first.data.problem) for first in firsts}) == len(found) > 1
 
 
-def _taken_singly(found: Sequence[Ranking], names: Sequence[str]) -> list[str]:
+def _taken_singly(found: Sequence[Ranking]) -> list[str]:
     won: dict[str, list[str]] = {}
-    for ranking, name in zip(found, names, strict=True):
+    for ranking in found:
         if ranking.winner:
-            won.setdefault(_method(ranking.winner), []).append(name)
+            won.setdefault(ranking.winner.name, []).append(ranking.scope)
     parts = [f"{method} is clearly the best on {listing(where, MOST_NAMED)}" for method, where in won.items()]
     return [f"Taking each data set alone, {'; '.join(parts)}."] if parts else []
 

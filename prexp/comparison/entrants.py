@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from prexp.comparison.names import Names
 from prexp.core.record import JobRecord, SplitFacts
-from prexp.core.settings import setting_name, shown
+from prexp.core.settings import shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class Entrant:
     """One job, or its repeats in the order of their seeds."""
 
     repeats: Sequence[JobRecord]
+    names: Names
 
     @property
     def splits(self) -> tuple[str, ...]:
@@ -40,7 +42,7 @@ class Entrant:
             if all(name in one.folds for one in others)
         }
         means = {
-            "name": setting_name(varied) or f"{first.data.name}, {len(self.repeats)} seeds",
+            "name": self.names.of(varied) or f"{self.names.of_data(first)}, {len(self.repeats)} seeds",
             "varied": varied,
             "metrics": dict.fromkeys(first.metrics) | _means([one.metrics for one in self.repeats]),
             "spreads": _means([one.spreads for one in self.repeats]),
@@ -52,7 +54,7 @@ class Entrant:
         return first.model_copy(update=means)
 
 
-def entrants_of(records: Iterable[JobRecord]) -> list[Entrant]:
+def entrants_of(records: Iterable[JobRecord], names: Names) -> list[Entrant]:
     """For jobs on one problem."""
     alike: dict[tuple[str, str], list[JobRecord]] = {}
     for record in records:
@@ -60,9 +62,9 @@ def entrants_of(records: Iterable[JobRecord]) -> list[Entrant]:
     entrants = []
     for repeats in alike.values():
         if len({one.config["seed"] for one in repeats}) == len(repeats):
-            entrants.append(Entrant(sorted(repeats, key=lambda one: one.config["seed"])))
+            entrants.append(Entrant(sorted(repeats, key=lambda one: one.config["seed"]), names))
         else:
-            entrants += [Entrant([one]) for one in repeats]
+            entrants += [Entrant([one], names) for one in repeats]
     return entrants
 
 

@@ -1,7 +1,7 @@
 """Ranks the jobs that may be ranked together, and tests each against the best or against a control."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -10,10 +10,10 @@ import numpy as np
 from prexp.comparison import differences, intervals, widening
 from prexp.comparison.entrants import Entrant, entrants_of
 from prexp.comparison.evidence import Evidence, Reader, evidence_of, reassessed
+from prexp.comparison.names import Names, common_setting
 from prexp.comparison.significance import LEVEL, Estimate, Interval, over_folds, stepped_down
 from prexp.core.errors import UsageError, suggestion
 from prexp.core.record import JobRecord
-from prexp.core.settings import setting_name
 from prexp.metrics import Metric, class_metrics, metrics_of
 from prexp.metrics.measure import UNDEFINED
 from prexp.metrics.metric import UNBOUNDED
@@ -30,6 +30,7 @@ class Question:
     metric: str | None = None
     control: str | None = None
     test: str | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)  # the user's names for methods and data sets
 
     def __post_init__(self) -> None:
         if self.test is not None and self.test not in TESTS:
@@ -41,6 +42,7 @@ class Standing:
     entrant: Entrant
     value: float
     interval: Interval | None = None
+    name: str = ""  # without what all the jobs of its ranking have in common
     # The rest are against the best job, or against the control, and have one adjustment.
     behind: Interval | None = None
     p: float | None = None
@@ -59,6 +61,7 @@ class Standing:
 class Ranking:
     metric: str
     standings: list[Standing]  # the best first
+    scope: str = ""  # what tells it from the other rankings, if there are any
     is_paired: bool = True
     test: str = ""  # in words; empty where none could be made
     control: Standing | None = None
@@ -67,12 +70,7 @@ class Ranking:
     @property
     def common(self) -> dict[str, object]:
         """The swept settings that all its jobs have."""
-        first, *others = (standing.record.varied for standing in self.standings)
-        return {
-            key: value
-            for key, value in first.items()
-            if all(key in other and other[key] == value for other in others)
-        }
+        return common_setting([standing.record.varied for standing in self.standings])
 
     @property
     def winner(self) -> Standing | None:
@@ -119,16 +117,16 @@ def with_metric(record: JobRecord, name: str, read: Reader) -> JobRecord:
     return record.model_copy(update=changes)
 
 
-def rankings(records: Sequence[JobRecord], read: Reader, question: Question) -> list[Ranking]:
+def rankings(records: Sequence[JobRecord], read: Reader, question: Question, names: Names) -> list[Ranking]:
     rankable: dict[tuple[str, ...], list[JobRecord]] = {}
     for record in records:
         name = question.metric or record.rank
         if record.metrics.get(name) is not None:
             rankable.setdefault((name, *_conditions(record, name)), []).append(record)
-    judge, found = _Judge(read, question), []
+    judge, found = _Judge(read, question, names), []
     for (name, *_), jobs in rankable.items():
         by_splits: dict[tuple[str, ...], list[Entrant]] = {}
-        for entrant in entrants_of(jobs):
+        for entrant in entrants_of(jobs, names):
             by_splits.setdefault(entrant.splits, []).append(entrant)
         paired = list(by_splits.values())
         if len(paired) > 1 and all(len(rivals) == 1 for rivals in paired):
@@ -136,12 +134,25 @@ def rankings(records: Sequence[JobRecord], read: Reader, question: Question) -> 
         else:
             found += [judge.tested(judge.ranked(rivals, name)) for rivals in paired]
     if question.control is not None and not any(ranking.control for ranking in found):
-        names = [_own_name(one, ranking.common) for ranking in found for one in ranking.standings]
+        choices = dict.fromkeys(one.name for ranking in found for one in ranking.standings)
         raise UsageError(
             f"The control '{question.control}' is no job that shares its splits with another. "
-            f"{suggestion(question.control, list(dict.fromkeys(filter(None, names))))}"
+            f"{suggestion(question.control, choices)}"
         )
+    _tell_apart(found, names)
     return found
+
+
+def _tell_apart(found: Sequence[Ranking], names: Names) -> None:
+    """Gives each ranking its scope. One alone has none, and so its jobs keep their whole names."""
+    if len(found) == 1:
+        for standing in found[0].standings:
+            standing.name = standing.record.name
+        return
+    data = [names.of_data(ranking.standings[0].record) for ranking in found]
+    scopes = data if len(set(data)) == len(data) else [names.of(ranking.common) for ranking in found]
+    for number, (ranking, scope) in enumerate(zip(found, scopes, strict=True), 1):
+        ranking.scope = scope or f"Group {number}"
 
 
 def _conditions(record: JobRecord, name: str) -> tuple[str, ...]:
@@ -159,8 +170,15 @@ def _conditions(record: JobRecord, name: str) -> tuple[str, ...]:
     )
 
 
-def _own_name(standing: Standing, common: dict[str, object]) -> str:
-    return setting_name({key: value for key, value in standing.record.varied.items() if key not in common})
+def _name_standings(ranking: Ranking, names: Names) -> None:
+    common = ranking.common
+    own = [
+        names.of({key: value for key, value in one.record.varied.items() if key not in common})
+        for one in ranking.standings
+    ]
+    are_distinct = all(own) and len(set(own)) == len(own)
+    for standing, name in zip(ranking.standings, own, strict=True):
+        standing.name = name if are_distinct else standing.record.name
 
 
 def _loss_sign(record: JobRecord, metric: str) -> int:
@@ -176,8 +194,9 @@ def _folds(record: JobRecord, metric: str) -> np.ndarray | None:
 class _Judge:
     """Finds intervals and tests, with no more than a few jobs' predictions in memory."""
 
-    def __init__(self, read: Reader, question: Question) -> None:
+    def __init__(self, read: Reader, question: Question, names: Names) -> None:
         self._question = question
+        self._names = names
         self._evidence = lru_cache(maxsize=4)(partial(_evidence, read))
 
     def ranked(self, entrants: Sequence[Entrant], metric: str) -> Ranking:
@@ -186,7 +205,9 @@ class _Judge:
         ]
         sign = _loss_sign(entrants[0].record, metric)
         standings.sort(key=lambda one: round(sign * one.value, 12))
-        return Ranking(metric, standings, beats_baseline=self._beats_baseline(standings[0], metric))
+        ranking = Ranking(metric, standings, beats_baseline=self._beats_baseline(standings[0], metric))
+        _name_standings(ranking, self._names)
+        return ranking
 
     def tested(self, ranking: Ranking) -> Ranking:
         if len(ranking.standings) < 2:
@@ -230,8 +251,8 @@ class _Judge:
         return "not clearly" if interval and interval[0] <= record.trivial[name] <= interval[1] else "yes"
 
     def _control(self, ranking: Ranking) -> Standing | None:
-        wanted, common = self._question.control, ranking.common
-        named = (one for one in ranking.standings if wanted in (one.record.name, _own_name(one, common)))
+        wanted = self._question.control and self._names.aliased(self._question.control)
+        named = (one for one in ranking.standings if wanted in (one.record.name, one.name))
         return next(named, None)
 
     def _gaps(self, reference: Standing, others: Sequence[Standing], name: str) -> tuple[list[Estimate], str]:

@@ -4,14 +4,8 @@ from collections.abc import Sequence
 
 from prexp.comparison.rankings import Ranking, Standing
 from prexp.core.errors import listing
-from prexp.core.settings import setting_name
 
 MOST_NAMED = 8
-
-
-def scope_of(ranking: Ranking, everyone: Sequence[Ranking]) -> str:
-    """What tells the ranking from the others."""
-    return setting_name(ranking.common) or f"Group {everyone.index(ranking) + 1}"
 
 
 def on_baselines(found: Sequence[Ranking]) -> list[str]:
@@ -21,12 +15,12 @@ def on_baselines(found: Sequence[Ranking]) -> list[str]:
         failing = [one for one in found if one.beats_baseline == outcome]
         failing = [one for one in failing if outcome == "no" or len(one.standings) > 1]
         if failing and len(found) > 1:
-            scopes = listing((scope_of(one, found) for one in failing), MOST_NAMED)
+            scopes = listing((one.scope for one in failing), MOST_NAMED)
             sentences.append(f"No job {beats} the baseline, which ignores the inputs, for {scopes}.")
         elif failing:
             best, metric = failing[0].standings[0], failing[0].metric
             sentences.append(
-                f"No job {beats} the baseline: {best.record.name} has {metric} {best.value:.4g}, "
+                f"No job {beats} the baseline: {best.name} has {metric} {best.value:.4g}, "
                 f"and ignoring the inputs gives {best.record.trivial[metric]:.4g}."
             )
     return sentences
@@ -35,7 +29,7 @@ def on_baselines(found: Sequence[Ranking]) -> list[str]:
 def on_rivals(ranking: Ranking) -> str:
     """Empty for a job alone."""
     (best, *others), metric = ranking.standings, ranking.metric
-    name = best.record.name
+    name = best.name
     if not others:
         return ""
     if not ranking.is_paired:
@@ -48,14 +42,14 @@ def on_rivals(ranking: Ranking) -> str:
     if ranking.control:
         return _against_control(ranking, ranking.control)
     if close := [other for other in others if not other.differs]:
-        contenders = f"{name} or {close[0].record.name}"
+        contenders = f"{name} or {close[0].name}"
         if len(close) > 1:
             contenders = f"any of the first {len(close) + 1}: {_names([best, *close])}"
         return (
             f"No clear winner: {name} comes first on {metric}, but the best may be {contenders} "
             f"({ranking.test}, 5% level). {_least_shown(close)}"
         )
-    rivals = others[0].record.name if len(others) == 1 else f"each of the other {len(others)}"
+    rivals = others[0].name if len(others) == 1 else f"each of the other {len(others)}"
     p = max(other.p or 0 for other in others)
     opening = f"{name} wins" if ranking.winner else f"{name} comes first"
     return (
@@ -69,11 +63,11 @@ def _against_control(ranking: Ranking, control: Standing) -> str:
     above, below = ranking.standings[:place], ranking.standings[place + 1 :]
     close = [one for one in (*above, *below) if not one.differs]
     outcomes = outcomes_in_words(
-        better=[one.record.name for one in above if one.differs],
-        worse=[one.record.name for one in below if one.differs],
-        close=[one.record.name for one in close],
+        better=[one.name for one in above if one.differs],
+        worse=[one.name for one in below if one.differs],
+        close=[one.name for one in close],
     )
-    sentence = f"Against {control.record.name}, on {ranking.metric}: {outcomes} ({ranking.test}, 5% level)."
+    sentence = f"Against {control.name}, on {ranking.metric}: {outcomes} ({ranking.test}, 5% level)."
     return f"{sentence} {_least_shown(close)}" if close else sentence
 
 
@@ -88,7 +82,7 @@ def outcomes_in_words(better: Sequence[str], worse: Sequence[str], close: Sequen
 
 
 def _names(standings: Sequence[Standing]) -> str:
-    return listing((one.record.name for one in standings), MOST_NAMED)
+    return listing((one.name for one in standings), MOST_NAMED)
 
 
 def _least_shown(close: Sequence[Standing]) -> str:

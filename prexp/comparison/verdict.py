@@ -4,28 +4,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from prexp.comparison.across import Across, Ranks, across_data_sets
+from prexp.comparison.across import Across, Ranks, across_data_sets, has_one_ranking_each
 from prexp.comparison.evidence import Reader
+from prexp.comparison.names import Names
 from prexp.comparison.rankings import Question, Ranking, rankings
-from prexp.comparison.sentences import on_baselines, on_rivals, scope_of
+from prexp.comparison.sentences import on_baselines, on_rivals
+from prexp.core.errors import listing
 from prexp.core.record import JobRecord
 from prexp.core.schema import RUNNING_KEYS
-from prexp.core.settings import setting_name, shown
+from prexp.core.settings import Naming, job_names, shown
 
 __all__ = ["Ranks", "Verdict", "renamed", "verdict"]
 
-_OPTIMISM = (
-    "The best row was chosen on its test data, so its figure is optimistic; "
-    "selection=nested gives an honest one."
-)
+_OPTIMISM = "The best row was chosen on its test data, so its figure is optimistic"
 
 
 @dataclass(frozen=True)
 class Verdict:
     records: Sequence[JobRecord]
     rankings: list[Ranking]
-    sentences: list[str]
+    names: Names
+    remarks: list[str]  # on how the jobs were ranked, and what that leaves out
     across: Across | None = None
+
+    @property
+    def sentences(self) -> list[str]:
+        """The whole verdict, with the answer first."""
+        answers = self.across.sentences if self.across else _on_each(self.rankings)
+        return [*on_baselines(self.rankings), *answers, *self.remarks]
 
     @property
     def ranks(self) -> Ranks | None:
@@ -35,31 +41,45 @@ class Verdict:
 
 def verdict(records: Sequence[JobRecord], read: Reader, question: Question) -> Verdict:
     """`read` gives columns of a job's predictions."""
-    found = rankings(records, read, question)
-    across = across_data_sets(found)
-    sentences = on_baselines(found)
-    firsts = [ranking.standings[0].record for ranking in found]
-    problems = {one.data.problem for one in firsts}
-    if len({(one.data.problem, one.cost_digest) for one in firsts}) > len(problems):
-        sentences.append("Jobs charged under different costs are not ranked against each other.")
-    if len({(one.data.problem, one.target) for one in firsts}) > len(problems):
-        sentences.append("Jobs with different targets are not ranked against each other.")
-    sentences += across.sentences if across else _on_each(found)
-    if any(len(one.entrant.repeats) > 1 for ranking in found for one in ranking.standings):
-        sentences.append(
-            "Jobs that differ only in their seed are pooled as repeats: each figure is their mean."
-        )
-    if any(len(ranking.standings) > 1 for ranking in found):
-        sentences.append(_OPTIMISM)
-    return Verdict(records, found, sentences, across)
+    names = Names(records, question.aliases)
+    if question.aliases:
+        records = [record.model_copy(update={"name": names.aliased(record.name)}) for record in records]
+    found = rankings(records, read, question, names)
+    return Verdict(records, found, names, _remarks(found), across_data_sets(found, names))
 
 
 def _on_each(found: Sequence[Ranking]) -> list[str]:
     return [
-        sentence if len(found) == 1 else f"{scope_of(ranking, found)}: {sentence}"
+        f"{ranking.scope}: {sentence}" if ranking.scope else sentence
         for ranking in found
         if (sentence := on_rivals(ranking))
     ]
+
+
+def _remarks(found: Sequence[Ranking]) -> list[str]:
+    remarks = []
+    firsts = [ranking.standings[0].record for ranking in found]
+    problems = {one.data.problem for one in firsts}
+    if len({(one.data.problem, one.cost_digest) for one in firsts}) > len(problems):
+        remarks.append("Jobs charged under different costs are not ranked against each other.")
+    if len({(one.data.problem, one.target) for one in firsts}) > len(problems):
+        remarks.append("Jobs with different targets are not ranked against each other.")
+    contested = [ranking for ranking in found if len(ranking.standings) > 1]
+    metrics = list(dict.fromkeys(ranking.metric for ranking in contested))
+    if len(metrics) > 1 and has_one_ranking_each(found):
+        remarks.append(
+            f"The data sets are ranked by different metrics ({listing(metrics)}). "
+            "For one table and one verdict over them all, run: prexp compare --metric NAME"
+        )
+    if any(len(one.entrant.repeats) > 1 for ranking in found for one in ranking.standings):
+        remarks.append(
+            "Jobs that differ only in their seed are pooled as repeats: each figure is their mean."
+        )
+    if any(one.record.chosen for ranking in contested for one in ranking.standings):
+        remarks.append(f"{_OPTIMISM}: a selection inside the folds covers only its own candidates.")
+    elif contested:
+        remarks.append(f"{_OPTIMISM}; selection=nested gives an honest one.")
+    return remarks
 
 
 def renamed(records: Sequence[JobRecord]) -> list[JobRecord]:
@@ -74,7 +94,11 @@ def renamed(records: Sequence[JobRecord]) -> list[JobRecord]:
         )
 
     settings = [{key: own[key] for key in sorted(own) if differs(key, own)} for own in params]
-    names = [setting_name(setting) or record.name for setting, record in zip(settings, records, strict=True)]
+    names = job_names(settings)
+    if len({shown(setting) for setting in settings}) < len(settings):  # as when a run was repeated
+        naming = Naming(settings)
+        names = [naming.name(setting) for setting in settings]
+    names = [name or record.name for name, record in zip(names, records, strict=True)]
     return [
         record.model_copy(
             update={

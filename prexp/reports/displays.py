@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from prexp.comparison.names import Names
 from prexp.comparison.verdict import Ranks
-from prexp.core.settings import setting_name, shown
+from prexp.core.settings import shown
 from prexp.reports.trees import Trees
 
 _RESOLUTION = 600
@@ -16,10 +17,23 @@ _RESOLUTION = 600
 
 @dataclass(frozen=True)
 class Table:
-    """Its cells are text, numbers, or None for nothing."""
+    """Its cells are text, numbers, `Marked` figures, or None for nothing."""
 
     header: list[str]
     rows: Sequence[Sequence[object]]
+    footer_rows: int = 0  # how many of the last rows sum up the others
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A figure that may be the best of its row, or not significantly worse."""
+
+    text: str
+    is_best: bool = False
+    is_close: bool = False
+
+    def __str__(self) -> str:
+        return self.text + "†" * self.is_close
 
 
 @dataclass(frozen=True)
@@ -110,17 +124,25 @@ Display = Table | Chart | Counts | Gallery | Ranks | Trees
 
 
 def swept_chart(
-    title: str, metric: str, settings: Sequence[Mapping[str, object]], values: ArrayLike, spreads: ArrayLike
+    title: str,
+    metric: str,
+    settings: Sequence[Mapping[str, object]],
+    values: ArrayLike,
+    spreads: ArrayLike,
+    names: Names | None = None,
 ) -> Chart:
     """A metric against the key that has most values, with a line for each setting of the others."""
+    names = names or Names([], {})
     keys = list(dict.fromkeys(key for setting in settings for key in setting))
     if keys and all(len(setting) == len(keys) for setting in settings):
         across = max(keys, key=lambda key: len({shown(setting[key]) for setting in settings}))
-        x, names = _swept_axis([setting[across] for setting in settings])
-        lines = [setting_name({key: one[key] for key in keys if key != across}) for one in settings]
+        values_across = [setting[across] for setting in settings]
+        x, x_names = _swept_axis(values_across, [names.of_value(across, value) for value in values_across])
+        lines = [names.of({key: one[key] for key in keys if key != across}) for one in settings]
     else:
         across = ""
-        x, names = _swept_axis([setting_name(setting) for setting in settings])
+        texts = list(map(names.of, settings))
+        x, x_names = _swept_axis(texts, texts)
         lines = [""] * len(settings)
     y = np.array(values, float)
     spread = np.array(spreads, float)
@@ -129,13 +151,12 @@ def swept_chart(
         members = np.flatnonzero(np.array(lines) == line)
         members = members[np.argsort(x[members], kind="stable")]
         series.append(Series(line, x[members], y[members], "markers", spread[members]))
-    return Chart(title, across, metric, series, x_names=names)
+    return Chart(title, across, metric, series, x_names=x_names)
 
 
-def _swept_axis(values: Sequence[object]) -> tuple[np.ndarray, list[str] | None]:
+def _swept_axis(values: Sequence[object], texts: Sequence[str]) -> tuple[np.ndarray, list[str] | None]:
     """Where each swept value goes on an axis: at itself if all are numbers, else at its place among them."""
     if all(isinstance(value, int | float) and not isinstance(value, bool) for value in values):
         return np.array(values, float), None
-    texts = [shown(value) for value in values]
     names = list(dict.fromkeys(texts))
     return np.array([names.index(text) for text in texts], float), names

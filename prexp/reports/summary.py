@@ -3,43 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
-from prexp.comparison.across import Across
-from prexp.comparison.significance import Interval
-from prexp.comparison.verdict import Verdict
 from prexp.core.errors import counted, listing
 from prexp.core.record import JobRecord
-from prexp.core.settings import setting_name, shown
+from prexp.core.settings import name_key, setting_name, shown
+from prexp.reports import methods
 from prexp.reports.displays import Table
-from prexp.reports.tables import as_text
 
-# Shown beside the metric that ranks, where the jobs have them and they say something.
-_COMPANIONS = (
-    "accuracy",
-    "supervised_accuracy",
-    "group_accuracy",
-    "line_accuracy",
-    "character_error_rate",
-    "miscut_rate",
-    "spending",
-    "reject_rate",
-    "bayes_error",
-    "train_error",
-    "vapnik_bound",
-    "train_rmse",
-    "subset_accuracy",
-    "f1",
-    "roc_auc",
-    "r2",
-    "mae",
-    "adjusted_rand",
-    "silhouette",
-    "bic",
-)
-_FIRST_COLUMNS, _LAST_COLUMNS = ("job", "name", "status"), ("run_id", "error")
+_FIRST_COLUMNS = ("job", "name", "status")
+_LAST_COLUMNS = ("fit_seconds", "predict_seconds", "reuse", "run_id", "error")
 _SUFFIXES = ("", "_std", "_low", "_high")
-_MOST_COSTS, _MOST_CHOICES, _MOST_WARNINGS, _MOST_WITH_FRAMES = 4, 6, 5, 3
+_MOST_COSTS, _MOST_KEYS, _MOST_CHOICES, _MOST_WARNINGS, _MOST_WITH_FRAMES = 8, 8, 6, 5, 3
 
 
 def metric_columns(metrics: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
@@ -78,6 +52,7 @@ def results_table(records: Sequence[JobRecord], run_ids: Mapping[str, str]) -> T
         row: list[object] = [record.position, record.name, record.status]
         row += [_as_cell(record.varied.get(key)) for key in keys]
         row += [own.get(name) for name in metrics]
+        row += [record.fit_seconds, record.predict_seconds, record.reuse]
         row += [run_ids.get(record.id, record.id), record.error]
         rows.append(row)
     return Table([*_FIRST_COLUMNS, *keys, *metrics, *_LAST_COLUMNS], rows)
@@ -96,149 +71,22 @@ def _as_cell(value: object) -> object:
     return shown(value) if isinstance(value, list | dict) else value
 
 
-class _Ranked(NamedTuple):
-    """A row of the ranking. `metric` is the one that the intervals and the baseline are in."""
-
-    record: JobRecord
-    rank: int
-    rivals: int
-    metric: str
-    interval: Interval | None
-    behind: Interval | None
-    p: float | None
-
-
-def ranking_table(verdict: Verdict, companions: int = 4, differences: bool = True) -> Table:
-    """For a reader: the best job first, with the intervals and p as text."""
-    ranked = _ranked(verdict)
-    has_control = any(ranking.control for ranking in verdict.rankings)
-    behind = "behind the control" if has_control else "behind the best"
-    targets = dict.fromkeys(one.record.target[0] for one in ranked if one.record.target)
-    rows = []
-    for one in ranked:
-        place = {"rank": one.rank if one.rivals else None, "job": one.record.name}
-        evidence = {
-            "95% interval": _span(one.interval),
-            "baseline": one.record.trivial.get(one.metric),
-            behind: _span(one.behind) if differences else None,
-            "p": _p_text(one.p),
-        }
-        evidence |= {f"{name} (asked)": _reached(one.record, name) for name in targets}
-        rows.append((place, evidence))
-    return _ranking(ranked, rows, companions)
-
-
-def _reached(record: JobRecord, metric: str) -> str | None:
-    """What the job reached, and in brackets what was asked of it."""
-    if not record.target or record.target[0] != metric:
-        return None
-    return f"{as_text(_value(record, metric))} ({record.target[1]:g})"
-
-
-def data_sets_table(across: Across) -> Table:
-    """A row for each data set and a column for each method, as papers have it."""
-    rows = [[name, *figures] for name, figures in zip(across.data_sets, across.figures.tolist(), strict=True)]
-    return Table(["data set", *across.ranks.names], [*rows, ["mean rank", *across.ranks.mean_ranks]])
-
-
-def ranking_numbers(verdict: Verdict, run_ids: Mapping[str, str]) -> Table:
-    """For a program: the same ranking, with nothing rounded and each end of an interval in a column."""
-    ranked = _ranked(verdict)
-    rows = []
-    for one in ranked:
-        low, high = one.interval or (math.nan, math.nan)
-        behind_low, behind_high = one.behind or (math.nan, math.nan)
-        place = {
-            "rank": one.rank,
-            "job": one.record.name,
-            "run_id": run_ids.get(one.record.id, one.record.id),
-        }
-        evidence = {
-            "low": low,
-            "high": high,
-            "baseline": one.record.trivial.get(one.metric, math.nan),
-            "behind_low": behind_low,
-            "behind_high": behind_high,
-            "p": math.nan if one.p is None else one.p,
-        }
-        rows.append((place, evidence))
-    return _ranking(ranked, rows, len(_COMPANIONS))
-
-
-def _ranked(verdict: Verdict) -> list[_Ranked]:
-    # 0-1 costs rank as accuracy does, so a sweep that has both is shown by cost.
-    by_cost = {ranking.metric for ranking in verdict.rankings} == {"accuracy", "expected_cost"}
-    ranked = []
-    for ranking in verdict.rankings:
-        rivals = len(ranking.standings) - 1
-        for rank, one in enumerate(ranking.standings, 1):
-            row = _Ranked(one.record, rank, rivals, ranking.metric, one.interval, one.behind, one.p)
-            if by_cost and row.metric == "accuracy":
-                errors = one.interval and (1 - one.interval[1], 1 - one.interval[0])
-                row = row._replace(metric="expected_cost", interval=errors)
-            ranked.append(row)
-    return ranked
-
-
-def _ranking(
-    ranked: Sequence[_Ranked],
-    parts: Sequence[tuple[Mapping[str, object], Mapping[str, object]]],
-    companions: int,
-) -> Table:
-    """Each row's place, the metrics that rank, its evidence, and other metrics. No column is all None."""
-    if not ranked:
-        return Table([], [])
-    leads = list(dict.fromkeys(one.metric for one in ranked))
-    others = [name for name in _COMPANIONS if name not in leads]
-    beside = [name for name in others if any(one.record.metrics.get(name) for one in ranked)][:companions]
-    columns = metric_columns([*leads, *beside], taken=[*parts[0][0], "ranked by", *parts[0][1]])
-    rows = []
-    for one, (place, evidence) in zip(ranked, parts, strict=True):
-        row = dict(place)
-        row["ranked by"] = one.metric if len(leads) > 1 else None
-        row |= {columns[name]: _value(one.record, name) for name in leads}
-        row |= evidence
-        row |= {columns[name]: _value(one.record, name) for name in beside}
-        rows.append(row)
-    header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    return Table(header, [[row[name] for name in header] for row in rows])
-
-
-def _value(record: JobRecord, metric: str) -> float | None:
-    """None where it was not measured, and NaN where it is undefined."""
-    if metric not in record.metrics:
-        return None
-    value = record.metrics[metric]
-    return math.nan if value is None else value
-
-
-def _span(interval: Interval | None) -> str | None:
-    if interval is None:
-        return None
-    is_usual = 1e-2 < max(map(abs, interval)) < 100
-
-    def text(end: float) -> str:
-        if 0 < abs(end) < 1e-3:  # it must still show on which side of 0 it is
-            return f"{end:.2g}"
-        return f"{end:.3f}" if is_usual else as_text(end)
-
-    return " to ".join(map(text, interval))
-
-
-def _p_text(p: float | None) -> str | None:
-    if p is None:
-        return None
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
 def context(records: Sequence[JobRecord]) -> list[str]:
-    """What a reader must know to understand the figures."""
-    lines = [_data_line(one) for one in records]
-    lines += _positive_lines(records)
-    costs = list(dict.fromkeys(one.costs for one in records if one.costs))
-    lines += [f"Costs: {words}." for words in costs[:_MOST_COSTS]]
-    if len(costs) > _MOST_COSTS:
-        lines.append(f"And {len(costs) - _MOST_COSTS} more sets of costs, each in its job's record.")
+    """What a reader must know to understand the figures, in brief."""
+    lines = [f"{_data_line(one)} Splits: {methods.splits_in_words(one)}." for one in records]
+    lines += positive_lines(records) + _cost_lines(records)
+    key = [
+        f"'{word}' is {meaning}."
+        for word, meaning in name_key(records).items()
+        if not word.startswith("costs=")
+    ]
+    lines += abridged(key, _MOST_KEYS, "in report.html")
+    return list(dict.fromkeys([*lines, *notes(records)]))
+
+
+def notes(records: Sequence[JobRecord]) -> list[str]:
+    """What selection chose, and what the jobs noted."""
+    lines = []
     for one in [one for one in records if one.chosen][:_MOST_CHOICES]:
         tallies = Counter(map(setting_name, one.chosen)).most_common()
         choices = listing((f"{name} ({count}×)" for name, count in tallies), 5)
@@ -251,24 +99,40 @@ def context(records: Sequence[JobRecord]) -> list[str]:
 
 
 def _data_line(record: JobRecord) -> str:
-    data, splits = record.data, record.splits
+    data = record.data
     size = counted(data.rows, "row")
     if data.classes:
         noun = "labels" if "label" in record.task else "classes"
         size += f", {len(data.classes)} {noun}"
-    return (
-        f"Data: {data.name}, {size}; {data.roles_in_brief}. "
-        f"Splitter: {splits.method} ({counted(splits.count, 'split')})."
-    )
+    return f"Data: {data.name}, {size}; {data.roles_in_brief}."
 
 
-def _positive_lines(records: Sequence[JobRecord]) -> list[str]:
-    jobs: dict[str | None, list[str]] = {}
-    for one in records:
-        jobs.setdefault(one.positive, []).append(one.name)
+def _cost_lines(records: Sequence[JobRecord]) -> list[str]:
+    """Each under the words that stand for it in the jobs' names."""
+    firsts = {one.costs: one for one in reversed(records) if one.costs}
     lines = []
-    for positive, names in jobs.items():
+    for words in list(dict.fromkeys(one.costs for one in records if one.costs))[:_MOST_COSTS]:
+        name = setting_name(
+            {key: value for key, value in firsts[words].varied.items() if key.startswith("cost")}
+        )
+        lines.append(f"Costs: {words}." + (f" ({name})" if name else ""))
+    if len(firsts) > _MOST_COSTS:
+        lines.append(f"And {len(firsts) - _MOST_COSTS} more sets of costs, each in its job's record.")
+    return lines
+
+
+def positive_lines(records: Sequence[JobRecord]) -> list[str]:
+    """Where it differs, they say for which data sets, or else for which jobs."""
+    jobs: dict[str | None, list[JobRecord]] = {}
+    for one in records:
+        jobs.setdefault(one.positive, []).append(one)
+    goes_by_data = len({(one.data.name, one.positive) for one in records}) == len(
+        {one.data.name for one in records}
+    )
+    lines = []
+    for positive, own in jobs.items():
         if positive is not None:
+            names = dict.fromkeys(one.data.name if goes_by_data else one.name for one in own)
             scope = f" for {listing(names, 6)}" if len(jobs) > 1 else ""
             lines.append(f"The positive class is '{positive}'{scope}.")
     return lines

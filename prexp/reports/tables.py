@@ -1,4 +1,4 @@
-"""Writes a table as CSV, Markdown or LaTeX, so that its text stays text."""
+"""Writes a table as CSV or Markdown, so that its text stays text."""
 
 import csv
 import io
@@ -7,26 +7,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from prexp.core.labels import as_number
-from prexp.reports.displays import Table
+from prexp.reports.displays import Marked, Table
 
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|$~&]|\b_|_\b")
-_LATEX_SIGNS = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "±": r"$\pm$",
-        "≤": r"$\le$",
-        "×": r"$\times$",
-        "\n": " ",
-    }
-)
 
 
 def as_text(cell: object) -> str:
@@ -87,17 +70,14 @@ def markdown(table: Table) -> str:
 
 
 def _markdown_line(cells: Sequence[object]) -> str:
-    texts = [" ".join(as_text(cell).split()) for cell in cells]
-    escaped = [_MARKDOWN_SIGNS.sub(r"\\\g<0>", text) for text in texts]
-    return f"| {' | '.join(escaped)} |\n"
+    return f"| {' | '.join(map(_markdown_cell, cells))} |\n"
 
 
-def latex(table: Table) -> str:
-    """A tabular that needs no package, with its numbers rounded."""
-    opening = "\\begin{tabular}{" + "l" * len(table.header) + "}\n"
-    rows = "".join(map(_latex_line, table.rows))
-    return "\\hline\n".join([opening, _latex_line(table.header), rows, "\\end{tabular}\n"])
+def _markdown_cell(cell: object) -> str:
+    text = markdown_text(as_text(cell))
+    return f"**{text}**" if isinstance(cell, Marked) and cell.is_best else text
 
 
-def _latex_line(cells: Sequence[object]) -> str:
-    return " & ".join(as_text(cell).translate(_LATEX_SIGNS) for cell in cells) + " \\\\\n"
+def markdown_text(text: str) -> str:
+    """On one line, and with no sign that Markdown would act on."""
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split()))

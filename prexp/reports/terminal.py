@@ -12,12 +12,16 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from prexp.comparison.verdict import Verdict
+from prexp.core.errors import counted
 from prexp.core.secrets import redacted
 from prexp.reports import summary
-from prexp.reports.displays import Table
+from prexp.reports.displays import Marked, Table
+from prexp.reports.glossary import column_meanings
+from prexp.reports.paper import paper_caption, paper_table
+from prexp.reports.ranking_tables import sections
 from prexp.reports.tables import as_text
 
-_MOST_ROWS, _MOST_SENTENCES = 30, 8
+_MOST_ROWS, _MOST_RANKINGS, _MOST_SENTENCES = 36, 6, 8
 
 
 def _plain(text: str, style: str = "") -> Text:
@@ -31,19 +35,44 @@ def say(lines: Sequence[str], style: str = "") -> None:
         console.print(_plain(line, style))
 
 
-def show_table(table: Table, most_rows: int | None = None) -> None:
+def show_table(table: Table) -> None:
     """Prints the table, with its numbers rounded."""
-    cells = [[as_text(cell) for cell in row] for row in table.rows[:most_rows]]
+    cells = [[as_text(cell) for cell in row] for row in table.rows]
+    header = table.header
+    if sys.stdout.isatty() and _width(header, cells) > Console().width:
+        header = [re.sub("(?<=[_ ])(?=[^_ ]*$)", "\n", name) for name in header]
     drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    widths = [max(map(cell_len, column)) for column in zip(table.header, *cells, strict=True)]
-    for name in table.header:
+    for name in header:
         drawn.add_column(_plain(name), no_wrap=True)
-    for row in cells:
-        drawn.add_row(*map(_plain, row))
+    for place, (row, texts) in enumerate(zip(table.rows, cells, strict=True), 1):
+        styles = ["bold" if isinstance(cell, Marked) and cell.is_best else "" for cell in row]
+        drawn.add_row(*map(_plain, texts, styles), end_section=place == len(cells) - table.footer_rows)
     # A line that the terminal wraps is better than a figure that is cut.
-    Console(width=sum(widths) + 2 * len(widths)).print(drawn)
-    if len(cells) < len(table.rows):
-        say([f"... and {len(table.rows) - len(cells):,} more, in ranking.csv"], "dim")
+    Console(width=_width(header, cells)).print(drawn)
+
+
+def _width(header: Sequence[str], cells: Sequence[Sequence[str]]) -> int:
+    columns = zip(header, *cells, strict=True)
+    return sum(2 + max(cell_len(line) for text in column for line in text.split("\n")) for column in columns)
+
+
+def _show_rankings(verdict: Verdict, whole: bool) -> None:
+    found = sections(verdict, 3 if whole or Console().width >= 110 else 2, differences=whole)
+    shown = found if whole else found[:_MOST_RANKINGS]
+    for section in shown:
+        rows = section.table.rows if whole else section.table.rows[: _MOST_ROWS // len(shown)]
+        say([section.heading] if section.heading else [], "bold")
+        show_table(Table(section.table.header, rows))
+        if left := len(section.rows) - len(rows):
+            say([f"... and {left:,} more, in ranking.csv"], "dim")
+        say([*filter(None, [section.note]), ""], "dim")
+    if len(shown) < len(found):
+        say([f"... and {counted(len(found) - len(shown), 'more ranking')}, in report.html", ""], "dim")
+    meanings = column_meanings(name for section in shown for name in section.table.header)
+    say([*(f"{name}: {meaning}" for name, meaning in meanings.items()), ""], "dim")
+    if verdict.across:
+        show_table(paper_table(verdict.across))
+        say([paper_caption(verdict.across), ""], "dim")
 
 
 def show_verdict(
@@ -56,10 +85,7 @@ def show_verdict(
     records = verdict.records
     say([*summary.context(records), ""])
     if verdict.rankings:
-        companions = 3 if whole or Console().width >= 110 else 2
-        table = summary.ranking_table(verdict, companions, differences=whole)
-        show_table(table, None if whole else _MOST_ROWS)
-        say([""])
+        _show_rankings(verdict, whole)
     sentences = verdict.sentences
     if not whole:
         sentences = summary.abridged(sentences, _MOST_SENTENCES, "in report.html")

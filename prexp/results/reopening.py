@@ -1,7 +1,7 @@
 """Opens and compares the results of earlier runs."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -28,24 +28,36 @@ def load(run_or_folder: Run | None = None) -> Result | Sweep:
     >>> load("3f9c2a1b").figure("roc")  # doctest: +SKIP
     """
     jobs = _jobs_of(_latest_folder() if run_or_folder is None else run_or_folder)
-    if len(jobs) > 1 or isinstance(run_or_folder, Sweep):
-        return _sweep_of(comparable(jobs))
+    return opened(jobs, as_sweep=isinstance(run_or_folder, Sweep))
+
+
+def opened(
+    jobs: Sequence[StoredJob], names: Mapping[str, str] | None = None, as_sweep: bool = False
+) -> Result | Sweep:
+    """One job is a Result, unless `as_sweep`."""
+    if len(jobs) > 1 or as_sweep:
+        return _sweep_of(comparable(jobs), names=names)
     (job,) = jobs
     return Result(_run_ids(jobs).get(job.record.id, job.record.id), job.folder, job.record)
 
 
 def compare(
-    *runs: Run, metric: str | None = None, control: str | None = None, test: str | None = None
+    *runs: Run,
+    metric: str | None = None,
+    control: str | None = None,
+    test: str | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Sweep:
     """Ranks the jobs of these runs and sweeps together. With no runs, those of the latest sweep.
 
     Each run is named as for `load`. By default, each job is ranked by its own `metric.rank`, and tested
     against the best. `control` names another job to test against, and `test` may be "corrected_t".
+    `names` gives methods and data sets your own names, as in {"knn k=5": "5-NN"}.
 
     >>> compare(first, second, metric="f1").verdict  # doctest: +SKIP
     """
     jobs = [job for run in runs for job in _jobs_of(run)] if runs else latest_sweep(Outputs.here())
-    return _sweep_of(comparable(jobs, metric), metric, control, test)
+    return _sweep_of(comparable(jobs, metric), metric, control, test, names)
 
 
 def _latest_folder() -> Path:
@@ -98,11 +110,15 @@ def _some(jobs: list[StoredJob]) -> list[StoredJob]:
 
 
 def _sweep_of(
-    jobs: Sequence[StoredJob], metric: str | None = None, control: str | None = None, test: str | None = None
+    jobs: Sequence[StoredJob],
+    metric: str | None = None,
+    control: str | None = None,
+    test: str | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Sweep:
     folders = {job.folder.parent.parent if job.folder.parent.name == JOBS else None for job in jobs}
     folder = folders.pop() if len(folders) == 1 else None
-    return Sweep.of(jobs, verdict_on(jobs, metric, control, test), _run_ids(jobs), folder, metric)
+    return Sweep.of(jobs, verdict_on(jobs, metric, control, test, names), _run_ids(jobs), folder, metric)
 
 
 def _run_ids(jobs: Sequence[StoredJob]) -> dict[str, str]:

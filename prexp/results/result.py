@@ -15,13 +15,14 @@ from prexp.core.record import JobRecord
 from prexp.reports import summary
 from prexp.reports.files import figure_of
 from prexp.reports.page import notebook_view
+from prexp.reports.ranking_tables import ranking_numbers
 from prexp.reports.sweep_charts import curve_charts
+from prexp.reports.sweep_files import RANKING
 from prexp.results.dataframes import frame_of, stored_frame
 from prexp.runner.summarising import tracebacks_of, verdict_on
 from prexp.store.outputs import StoredJob, read_record
 from prexp.store.predictions import read_predictions
 
-RANKING = "ranking"
 MOST_PLOTS_SHOWN = 3
 _MAIN_PLOTS = ("confusion_matrix", "roc", "pr", "fit", "residuals", "clusters")
 
@@ -64,7 +65,7 @@ class Result:
     @property
     def figures(self) -> list[str]:
         """The names that `figure` takes."""
-        curves = [name.removesuffix(".png") for name in curve_charts([self.record])]
+        curves = [name.removesuffix(".png") for name in curve_charts(self.record)]
         return sorted({*self._stored_names(".png"), *curves})
 
     def table(self, name: str) -> pd.DataFrame:
@@ -72,7 +73,7 @@ class Result:
         job = self._finished_job()
         name = known_name(name, self.tables, "table")
         if name == RANKING:
-            return frame_of(summary.ranking_numbers(verdict_on([job]), {self.record.id: self.run_id}))
+            return frame_of(ranking_numbers(verdict_on([job]), {self.record.id: self.run_id}))
         path = job.folder / f"{name}.csv"
         try:
             return stored_frame(path.read_bytes())
@@ -84,7 +85,7 @@ class Result:
         path = self._finished_job().folder / f"{known_name(name, self.figures, 'figure')}.png"
         if not path.exists():
             # A job that was fetched from MLflow has no pictures, but its record has the main curves.
-            return figure_of(curve_charts([self.record])[path.name])
+            return figure_of(curve_charts(self.record)[path.name])
         try:
             return figure_of(path.read_bytes())
         except (OSError, zlib.error) as error:

@@ -13,10 +13,13 @@ from prexp.core.memo import Memo
 from prexp.reports import summary
 from prexp.reports.files import figure_of, rendered
 from prexp.reports.page import notebook_view
+from prexp.reports.paper import paper_numbers
+from prexp.reports.ranking_tables import ranking_numbers
 from prexp.reports.sweep_charts import sweep_displays
+from prexp.reports.sweep_files import DATA_SETS, RANKING
 from prexp.results.dataframes import frame_of
-from prexp.results.result import MOST_PLOTS_SHOWN, RANKING, Result, known_name
-from prexp.runner.summarising import DATA_SETS, tracebacks_of
+from prexp.results.result import MOST_PLOTS_SHOWN, Result, known_name
+from prexp.runner.summarising import tracebacks_of
 from prexp.store.outputs import StoredJob
 
 _OF_A_JOB = "A job has its own, which .best or .result(JOB) gives."
@@ -48,11 +51,12 @@ class Sweep(pd.DataFrame):
         metric: str | None = None,
     ) -> Self:
         """`run_ids` has MLflow's id for each record that it holds. `metric` is what the verdict went by."""
-        table = summary.results_table([job.record for job in jobs], run_ids)
+        table = summary.results_table(verdict.records, run_ids)
         sweep = cls(table.rows, columns=table.header)
         sweep.attrs = {"verdict": " ".join(verdict.sentences), "folder": str(folder) if folder else None}
         sweep._results = [
-            Result(run_ids.get(job.record.id, job.record.id), job.folder, job.record) for job in jobs
+            Result(run_ids.get(record.id, record.id), job.folder, record)
+            for job, record in zip(jobs, verdict.records, strict=True)
         ]
         sweep._verdict = verdict
         sweep._metric = metric
@@ -108,9 +112,9 @@ class Sweep(pd.DataFrame):
         run_ids = {result.record.id: result.run_id for result in self._results}
         name = known_name(name, self.tables, "table", _OF_A_JOB)
         if name == DATA_SETS and self._verdict.across:
-            return frame_of(summary.data_sets_table(self._verdict.across))
+            return frame_of(paper_numbers(self._verdict.across))
         if name == RANKING:
-            return frame_of(summary.ranking_numbers(self._verdict, run_ids))
+            return frame_of(ranking_numbers(self._verdict, run_ids))
         return frame_of(summary.results_table(self._verdict.records, run_ids))
 
     def figure(self, name: str) -> Figure:
@@ -120,7 +124,7 @@ class Sweep(pd.DataFrame):
 
     def _repr_html_(self) -> str:
         displays = {name.removesuffix(".png"): one for name, one in sweep_displays(self._verdict).items()}
-        main = sorted(displays, key=lambda name: name != "critical_difference")[:MOST_PLOTS_SHOWN]
+        main = list(displays)[:MOST_PLOTS_SHOWN]
         data = dict.fromkeys(result.record.data.name for result in self._results)
         return notebook_view(
             f"{counted(len(self._results), 'job')} on {listing(data, 3)}",

@@ -10,18 +10,15 @@ from prexp.comparison.verdict import Verdict, renamed, verdict
 from prexp.core.errors import UsageError, suggestion
 from prexp.core.memo import Memo
 from prexp.reports import summary, tables
-from prexp.reports.displays import Table
 from prexp.reports.files import rendered
-from prexp.reports.page import report_page
+from prexp.reports.page import Occasion, report_page
 from prexp.reports.sweep_charts import sweep_displays
+from prexp.reports.sweep_files import table_files
 from prexp.store.damage import DamageError
 from prexp.store.outputs import TRACEBACK, StoredJob
 from prexp.store.predictions import damaged_predictions, read_predictions
 
 RESULTS, REPORT = "results.csv", "report.html"
-DATA_SETS = "data_sets"
-_JOBS_PICTURED = 3
-_TABLES_SHOWN = ("splits.csv", "subgroups.csv", "importance.csv")
 
 
 def comparable(jobs: Iterable[StoredJob], metric: str | None = None) -> list[StoredJob]:
@@ -56,10 +53,17 @@ def tracebacks_of(jobs: Iterable[StoredJob]) -> dict[str, str]:
 
 
 def verdict_on(
-    jobs: Sequence[StoredJob], metric: str | None = None, control: str | None = None, test: str | None = None
+    jobs: Sequence[StoredJob],
+    metric: str | None = None,
+    control: str | None = None,
+    test: str | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Verdict:
-    """By `metric`, or else by the metric that each job names; against `control`, or else the best job."""
-    return verdict([job.record for job in jobs], _reader(jobs), Question(metric, control, test))
+    """By `metric`, or else by the metric that each job names; against `control`, or else the best job.
+
+    `names` are the user's own for methods and data sets, by prexp's.
+    """
+    return verdict([job.record for job in jobs], _reader(jobs), Question(metric, control, test, names or {}))
 
 
 def _reader(jobs: Sequence[StoredJob]) -> Reader:
@@ -86,28 +90,14 @@ def summary_files(
     `shows_rows`: the page may hold pictures of the data's rows, as one for a tracking server may not.
     """
     plots = {name: rendered(display, Memo(0)) for name, display in sweep_displays(found).items()}
-    table_files = _table_files("ranking", summary.ranking_table(found))
-    sections = {"Across the jobs": dict(plots)}
-    if found.across:
-        table_files |= _table_files(DATA_SETS, summary.data_sets_table(found.across))
-        sections["Across the jobs"][f"{DATA_SETS}.csv"] = table_files[f"{DATA_SETS}.csv"]
     by_id = {job.record.id: job for job in jobs}
-    for ranking in found.rankings[:_JOBS_PICTURED]:
-        best = by_id[ranking.standings[0].record.id]
-        heading = f"The best job: {best.record.name}" if len(ranking.standings) > 1 else best.record.name
-        sections[heading] = {
-            path.name: path.read_bytes()
-            for path in sorted(best.folder.iterdir())
-            if (path.suffix == ".png" or path.name in _TABLES_SHOWN)
-            and (shows_rows or path.name not in best.record.local_files)
-        }
-    page = report_page(title, command, found, sections, metric, tracebacks_of(jobs))
-    return plots | table_files | {REPORT: page.encode()}
 
+    def files_of(record_id: str) -> list[Path]:
+        job = by_id[record_id]
+        hidden = [] if shows_rows else job.record.local_files
+        return [path for path in job.folder.iterdir() if path.name not in hidden and path.name[0] != "."]
 
-def _table_files(stem: str, table: Table) -> dict[str, bytes]:
-    return {
-        f"{stem}.csv": tables.csv_bytes(table.header, table.rows),
-        f"{stem}.md": tables.markdown(table).encode(),
-        f"{stem}.tex": tables.latex(table).encode(),
-    }
+    folders = {job.record.id: "/".join(job.folder.parts[-3:]) for job in jobs}
+    hides_rows = not shows_rows and any(job.record.local_files for job in jobs)
+    occasion = Occasion(title, command, metric, tracebacks_of(jobs), folders, hides_rows)
+    return plots | table_files(found) | {REPORT: report_page(occasion, found, plots, files_of).encode()}

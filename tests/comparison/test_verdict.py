@@ -1,3 +1,4 @@
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -174,7 +175,8 @@ def test_seeds_pool_and_data_sets_give_one_verdict(swept, study, command):
     assert "lda is clearly the best on iris, wine" in " ".join(verdict.sentences)
     assert list(study.glob("outputs/*/critical_difference.png"))
     assert command("compare", "-o", "table.tex").returncode == 0
-    assert f"wine & {np.mean(accuracies):.4f} & 0.3989" in (study / "table.tex").read_text()
+    row = rf"wine & \\textbf{{{np.mean(accuracies):.3f} \$\\pm\$ 0\.\d+}} & 0\.399 "
+    assert re.search(row, (study / "table.tex").read_text())
     (alone,) = verdict_on(jobs[:4]).rankings
     assert alone.winner.record.name == "iris lda"
 

@@ -10,6 +10,7 @@ from prexp.core.memo import Memo
 from prexp.reports import canvas, fonts, tables
 from prexp.reports.displays import Chart, Counts, Series, Table
 from prexp.reports.files import rendered
+from prexp.reports.latex import latex
 
 HOSTILE = ["$x^$", "[red]", "<b>bold", "=1+1", "../x", "${x}"]
 
@@ -65,7 +66,8 @@ def test_users_text_stays_text(command, study, saved):
         (tag, dict(attributes).get("src", "data:")[:5])
     )
     parser.feed((folder / "report.html").read_text("utf-8"))
-    assert not {"b", "i", "script", "link"} & {tag for tag, _ in tags}
+    assert not {"b", "i", "link"} & {tag for tag, _ in tags}
+    assert [tag for tag, _ in tags].count("script") == 1  # the page's own
     assert ("img", "data:") in tags and {source for _, source in tags} == {"data:"}
     assert set(pd.read_parquet(folder / "jobs/000/predictions.parquet")["truth"]) == set(HOSTILE)
     assert "'=1+1" in list(pd.read_csv(folder / "jobs/000/confusion_matrix.csv")["truth"])
@@ -86,4 +88,4 @@ def test_markdown_and_latex_are_escaped():
         r"| x\|\<b\> | 0.5000 |",
         r"| 50% \& \$y\$ | undefined |",
     ]
-    assert r"a\_b & c \\" in tables.latex(table) and r"50\% \& \$y\$ & undefined \\" in tables.latex(table)
+    assert r"a\_b & c \\" in latex(table) and r"50\% \& \$y\$ & undefined \\" in latex(table)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from prexp.reports import summary, terminal
+from prexp.reports.ranking_tables import ranking_table
 from prexp.reports.sweep_charts import sweep_displays
 from prexp.runner.summarising import summary_files, tracebacks_of, verdict_on
 from prexp.store.outputs import StoredJob, jobs_in
@@ -66,12 +67,12 @@ def test_no_metric_takes_another_columns_name(job):
     assert [row[name] for name in ("error", "metric/error", "metric/error_std")] == [None, 3, 7]
     assert [row[name] for name in ("cost", "metric/cost")] == ["balanced", 4]
     assert any("'metric/error'" in line for line in summary.context([one.record]))
-    ranking = summary.ranking_table(verdict_on([one]))
+    ranking = ranking_table(verdict_on([one]))
     assert ranking.rows[0][ranking.header.index("metric/p")] == 5
 
 
 def test_the_ranking_says_which_metric_ranks_each_job_where_they_differ(job):
     metrics = {"roc_auc": 0.75, "accuracy": 0.5, "test_rows": 60.0}
     jobs = [job(0, rank="roc_auc", metrics=metrics), job(1, rank="accuracy", metrics=metrics)]
-    table = summary.ranking_table(verdict_on(jobs))
+    table = ranking_table(verdict_on(jobs))
     assert [row[table.header.index("ranked by")] for row in table.rows] == ["roc_auc", "accuracy"]

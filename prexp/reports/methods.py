@@ -1,0 +1,253 @@
+"""What was run, in sentences fit for the methods section of a paper. They come from the records alone."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from prexp.core.errors import counted, listing
+from prexp.core.record import JobRecord, flattened
+from prexp.core.schema import LEARNER_GROUPS, Preprocess
+from prexp.core.settings import shown
+from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
+from prexp.reports import phrases
+
+Config = Mapping[str, Any]
+_MOST_VALUES, _MOST_SENTENCES, _MOST_CLASSES = 12, 12, 12
+
+
+def methods_section(records: Sequence[JobRecord]) -> dict[str, list[str]]:
+    """The sentences on each topic. Where the jobs differ, they name each value that was used."""
+    topics = {
+        "Data": _each(records, _data),
+        "Learner": _learners(records),
+        "Preprocessing": _preprocessing(records),
+        "Splits": _each(records, _splits),
+        "Selection": _each(records, _selection),
+        "Other steps": _other_steps(records),
+        "Costs and decisions": _each(records, _costs) + _each(records, _decision),
+        "Run": _run(records),
+    }
+    return {topic: sentences for topic, sentences in topics.items() if sentences}
+
+
+def _each(records: Sequence[JobRecord], sentence: Callable[[JobRecord], str]) -> list[str]:
+    """Where there are several, each but those on the data says which jobs it holds for."""
+    jobs: dict[str, list[JobRecord]] = {}
+    for record in records:
+        jobs.setdefault(sentence(record), []).append(record)
+    sentences = []
+    for text, own in list(jobs.items())[:_MOST_SENTENCES]:
+        if text and len(jobs) > 1 and sentence is not _data:
+            scope = own[0].name if len(own) == 1 else f"{len(own):,} jobs, such as {own[0].name}"
+            text = f"For {scope}, {text[0].lower()}{text[1:]}"
+        sentences.append(text)
+    if len(jobs) > _MOST_SENTENCES:
+        sentences.append(f"The jobs' records have {len(jobs) - _MOST_SENTENCES:,} more variants.")
+    return list(filter(None, sentences))
+
+
+def _and(words: Iterable[str], last: str = "and") -> str:
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def _values(values: Iterable[object]) -> str:
+    distinct = list(dict.fromkeys(map(shown, values)))
+    if len(distinct) > _MOST_VALUES:
+        return f"{', '.join(distinct[:3])}, …, {distinct[-1]} ({len(distinct):,} values)"
+    return _and(distinct, "or")
+
+
+def _settings(configs: Iterable[Config], but: Sequence[str] = ()) -> str:
+    """As in ` (k = 1, 3 or 5; distance = euclidean)`."""
+    values: dict[str, list[object]] = {}
+    for config in configs:
+        for key, value in flattened(dict(config)).items():
+            if key not in (*but, "_target_") and "_space_" not in key:
+                values.setdefault(key.removesuffix("._target_"), []).append(value)
+    parts = [f"{key} = {_values(own)}" for key, own in values.items() if any(one is not None for one in own)]
+    return f" ({'; '.join(parts)})" if parts else ""
+
+
+def _parts(configs: Iterable[Config]) -> list[str]:
+    """Each kind of estimator or step, with all the settings that it had."""
+    kinds: dict[str, list[Config]] = {}
+    for config in configs:
+        kinds.setdefault(str(config.get("_target_")), []).append(config)
+    return [phrases.part_name(target) + _settings(own) for target, own in kinds.items()]
+
+
+def _configs(records: Sequence[JobRecord]) -> list[Config]:
+    """The candidates of a selection take the place of their job."""
+    return [config for one in records for config in [each.config for each in one.candidates] or [one.config]]
+
+
+def _data(record: JobRecord) -> str:
+    data, config = record.data, record.config["dataset"]
+    source = f" ({config['path']})" if config.get("path") else ""
+    inputs, _, left_out = data.roles_in_brief.partition("; left out: ")
+    text = f"The data set {data.name}{source} has {counted(data.rows, 'row')}, with {phrases.inputs(inputs)}."
+    text += f" Left out of the inputs: {left_out}." if left_out else ""
+    text += f" The task was {record.task}"
+    targets = data.roles.get("target", [])
+    if record.task == MULTI_LABEL:
+        text += f", with {counted(len(data.classes), 'label')} ({listing(data.classes, _MOST_CLASSES)})"
+    elif targets or data.classes:
+        text += f", and the target was '{targets[0]}'" if targets else ""
+        if data.classes:
+            text += f", with {len(data.classes):,} classes ({listing(data.classes, _MOST_CLASSES)})"
+    text += "."
+    for key, sentence in phrases.COLUMN_KEYS.items():
+        if value := config.get(key):
+            names = value if isinstance(value, list) else [value]
+            text += " " + sentence.format(_and(f"'{name}'" for name in names))
+    return text
+
+
+def _learners(records: Sequence[JobRecord]) -> list[str]:
+    sentences = []
+    for group in LEARNER_GROUPS:
+        learners = _parts(config[group] for config in _configs(records) if config.get(group))
+        if learners:
+            sentences.append(f"The {group}{'s were' if len(learners) > 1 else ' was'} {_and(learners)}.")
+    return sentences
+
+
+def _preprocessing(records: Sequence[JobRecord]) -> list[str]:
+    configs = [config["preprocess"] for config in _configs(records)]
+    roles = {role for record in records for role in record.data.roles}
+    encoded = [config for config in configs if not config.get("raw")]
+    sentences = []
+    if len(encoded) < len(configs):
+        sentences.append(
+            f"{'In some jobs, the' if encoded else 'The'} pipeline got the table as it was read."
+        )
+    if encoded:
+        sentences += [sentence for role, sentence in phrases.ENCODINGS.items() if role in roles]
+    if encoded and roles & phrases.SCALED_ROLES:
+        scales = dict.fromkeys(phrases.SCALES[config.get("scale", "standard")] for config in encoded)
+        sentences.append(f"Numbers were {_and(scales, 'or')}, and any gaps were filled with the mean.")
+    for key, sentence in phrases.DESCRIPTORS.items():
+        if own := [config[key] for config in encoded if config.get(key)]:
+            sentences.append(sentence.format(_settings(own)))
+    if any(not config.get("embed") for config in encoded) and "text" in roles:
+        own = [config.get("tfidf") or {} for config in encoded]
+        sentences.append(f"Text became TF-IDF weights{_settings(own)}.")
+    chains = [_steps(config) for config in configs]
+    kinds: dict[tuple[str, ...], list[list[Config]]] = {}
+    for chain in filter(None, chains):
+        kinds.setdefault(tuple(str(step.get("_target_")) for step in chain), []).append(chain)
+    for own_chains in kinds.values():
+        steps = [words for step in zip(*own_chains, strict=True) for words in _parts(step)]
+        scope = "Then came" if len(own_chains) == len(chains) else "Some pipelines then had"
+        sentences.append(f"{scope} {', then '.join(steps)}.")
+    if sentences and any(record.splits.method != "whole" for record in records):
+        sentences.append("All of this was fitted on the training rows of each split alone.")
+    return sentences
+
+
+def _steps(preprocess: Config) -> list[Config]:
+    """A `_target_` and the keys beside it are the first."""
+    own = {key: value for key, value in preprocess.items() if key not in Preprocess.model_fields}
+    steps = preprocess.get("steps") or {}
+    return [*([own] if "_target_" in own else []), *(steps.values() if isinstance(steps, dict) else steps)]
+
+
+def splits_in_words(record: JobRecord) -> str:
+    """As in `stratified 5-fold cross-validation, repeated twice`."""
+    return _splitter(record.config["splitter"], record, record.splits.count)
+
+
+def _splitter(config: Config, record: JobRecord, count: int | None = None) -> str:
+    has_classes = record.task in (CLASSIFICATION, MULTI_LABEL)
+    words = phrases.splitter(config, record.config["dataset"], has_classes, count)
+    return words or f"{config.get('_target_') or config['method']}{_settings([config], ('method',))}"
+
+
+def _splits(record: JobRecord) -> str:
+    text = f"Each job was evaluated by {splits_in_words(record)}."
+    if (group := record.config["dataset"].get("group")) and record.splits.method != "whole":
+        text += f" Rows were grouped by '{group}', and no group was on both sides of a split."
+    return text
+
+
+def _selection(record: JobRecord) -> str:
+    config = record.config.get("selection") or {}
+    if config.get("method", "none") == "none":
+        return ""
+    metric = config.get("metric") or record.rank
+    inner = _splitter(config["splitter"], record)
+    keys = listing(dict.fromkeys(key for one in record.chosen for key in one)) or "the settings"
+    if config["method"] == "nested":
+        search = f"a grid search over {counted(len(record.candidates), 'candidate')}"
+    else:
+        search = f"{phrases.SEARCHES.get(config['search'], 'a search')} with a budget of {config['budget']}"
+    rule = " and the one-standard-error rule" if config.get("choose") == "one_se" else ""
+    return (
+        f"Inside each training part, {search} chose {keys}, by the {metric} of {inner}{rule}. "
+        "The choice was then fitted on the whole training part."
+    )
+
+
+def _other_steps(records: Sequence[JobRecord]) -> list[str]:
+    sentences = []
+    for group, (default, opening) in phrases.OTHER_STEPS.items():
+        methods: dict[str, list[Config]] = {}
+        for record in records:
+            config = record.config.get(group) or {}
+            methods.setdefault(config.get("method", default), []).append(config)
+        for method, configs in methods.items():
+            if method != default:
+                name = phrases.METHODS.get(method, method)
+                scope = "" if len(methods) == 1 else f", in {counted(len(configs), 'job')}"
+                sentences.append(f"{opening} {name}{_settings(configs, ('method', 'hidden'))}{scope}.")
+    hidden = [(one.config.get("supervision") or {}).get("hidden", 0) for one in records]
+    if any(hidden):
+        sentences.append(f"A share of {_values(hidden)} of the training labels was hidden.")
+    if any((one.config.get("metric") or {}).get("importance") for one in records):
+        sentences.append("Each column's importance was found by shuffling it among the test rows.")
+    return sentences
+
+
+def _costs(record: JobRecord) -> str:
+    if not record.costs:
+        return ""
+    text = f"{record.costs[0].upper()}{record.costs[1:]}."
+    if prices := record.config["cost"].get("features"):
+        if isinstance(prices, dict):
+            prices = [f"{name} {price}" for name, price in prices.items()]
+        listed = listing(prices if isinstance(prices, list) else [prices], 20)
+        text += f" Each column that was measured had a price ({listed})."
+    return text
+
+
+def _decision(record: JobRecord) -> str:
+    if not record.costs:
+        return ""
+    config = record.config["decision"]
+    if record.target:
+        return "The threshold for a {} of {:g} was fitted inside each training part.".format(*record.target)
+    text = phrases.RULES.get(config["rule"], f"Decisions followed the rule {config['rule']}").format(**config)
+    priors = config.get("priors", "train")
+    if config["rule"] == "bayes" and record.has_plain_costs and priors == "train":
+        return "The decisions were the classifier's own."
+    if priors != "train":
+        text += ", with equal priors" if priors == "equal" else f", with the priors {shown(priors)}"
+    return f"{text}."
+
+
+def _run(records: Sequence[JobRecord]) -> list[str]:
+    if not records:
+        return []
+    days = sorted(
+        {time.strftime("%Y-%m-%d", time.localtime(one.started / 1000)) for one in records if one.started}
+    )
+    when = "" if not days else f" on {days[0]}" if len(days) == 1 else f" from {days[0]} to {days[-1]}"
+    versions = [
+        f"{name} {_values(one.versions[name] for one in records if name in one.versions)}"
+        for name in ("prexp", "scikit-learn")
+        if name in records[0].versions
+    ]
+    tools = f", with {_and(versions)}" if versions else ""
+    seeds = _values(one.config["seed"] for one in records)
+    return [f"The seed was {seeds}.", f"{counted(len(records), 'job')} ran{when}{tools}."]
