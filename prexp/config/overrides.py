@@ -112,6 +112,7 @@ class _Words:
     def __init__(self, key: str) -> None:
         self._is_text = is_text_key(key)
         self._is_one_text = bool(re.fullmatch(_ONE_TEXT, key))
+        self._keeps_commas = self._is_one_text or key == "dataset.target"
         self._escape = _ESCAPE_IN_TEXT if self._is_text else _ESCAPE
         self._texts: dict[str, str] = {}
 
@@ -121,7 +122,7 @@ class _Words:
             raise ValueError("a bracket is not closed")
         # A comma in a password divides no sweep.
         is_address = value.count("://") == 1 and secrets.without_password(value) != value
-        if choices is None or not all(choices) or is_address or (self._is_one_text and not multirun):
+        if choices is None or not all(choices) or is_address or (self._keeps_commas and not multirun):
             choices = [value]
         return ",".join(self._element(choice, is_nested=False) for choice in choices)
 

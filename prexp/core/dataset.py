@@ -126,6 +126,7 @@ class Column:
     in_frame: bool = False  # whether a raw pipeline gets it, in `Inputs.frame`
     cost_names: tuple[str, ...] = ()  # its keys in `Inputs.amounts`, which are as cost.matrix spells it
     axis: int = 0  # its place in dataset.position, from 1
+    unit: str = ""  # that the cells have after their numbers
 
     @property
     def is_input(self) -> bool:

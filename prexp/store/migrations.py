@@ -185,6 +185,10 @@ CHANGES = [
         lambda record: str(record.config["dataset"].get("path")).endswith((".arff", ".parquet")),
     ),
     Change(
+        "dataset.merge_labels=true now also joins categories that differ only in letter case.",
+        lambda record: bool(record.config["dataset"].get("merge_labels")) and "category" in record.data.roles,
+    ),
+    Change(
         "The seed now also governs the global random generators, from which a part may draw.",
         lambda record: not all(target.startswith("prexp.") for target in targets_of(record)),
     ),
