@@ -9,5 +9,5 @@ group: null # lines with one value here stay on one side of a split
 encoding: null # of the table, such as gbk
 ink: auto # dark or light
 speck: 0.05 # a blot with less than this share of the largest character's ink is dirt
-gap: 0.0 # parts that are closer than this share of the characters' height are one character
+gap: null # parts closer than this share of a character's height are one; null: by each line's spacing
 image_size: 16 # the side to which each character is scaled

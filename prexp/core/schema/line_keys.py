@@ -12,7 +12,7 @@ class Cutting(Section):
 
     ink: Literal["auto", "dark", "light"] = "auto"
     speck: Annotated[float, Field(ge=0, lt=1)] = 0.05
-    gap: Annotated[float, Field(ge=0, le=1)] = 0.0
+    gap: Annotated[float, Field(ge=0, le=1)] | None = None
     image_size: Annotated[int, Field(ge=4, le=128)] = 16
 
 

@@ -1,5 +1,7 @@
 """Cuts the image of a line into its characters. It learns nothing, and never sees a transcript."""
 
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +22,46 @@ class Cut(NamedTuple):
     preview: np.ndarray
 
 
+class _Part(NamedTuple):
+    """Some blots of ink, and the box around them."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    area: int
+    tallest: int  # the height of its tallest blot
+    blots: tuple[int, ...]
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def with_(self, other: "_Part") -> "_Part":
+        return _Part(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+            self.area + other.area,
+            max(self.tallest, other.tallest),
+            self.blots + other.blots,
+        )
+
+
 def cut(image: Image.Image, keys: Cutting) -> Cut:
     """`image` is grey."""
     image = _at_most(image, _WORKING_HEIGHT)
     ink = _ink(np.asarray(image, float), keys.ink)
     blots, _ = ndimage.label(ink > max(_otsu(ink), _LEAST_CONTRAST), _TOUCHING)
     characters = _characters(blots, keys)
-    boxes = np.array([box for box, _ in characters], float).reshape(-1, 4)
+    boxes = np.array([part[:4] for part in characters], float).reshape(-1, 4)
     usual = np.median(boxes[:, 3] - boxes[:, 1]) if characters else 0
-    pieces = [_piece(ink, blots, box, members, usual, keys.image_size) for box, members in characters]
+    pieces = [_piece(ink, blots, part, usual, keys.image_size) for part in characters]
     preview = _at_most(image, _PREVIEW_HEIGHT)
     return Cut(
         np.array(pieces, np.uint8).reshape(-1, keys.image_size, keys.image_size),
@@ -62,54 +95,77 @@ def _otsu(values: np.ndarray) -> float:
     return float(np.mean(np.flatnonzero(between == between.max())) + 0.5)
 
 
-def _characters(blots: np.ndarray, keys: Cutting) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The box of each, and the numbers of its blots."""
-    found = ndimage.find_objects(blots)
-    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in found], int).reshape(-1, 4)
-    areas = np.bincount(blots.ravel())[1:]
-    kept = ~_frames(boxes, areas, blots.shape)
-    if not kept.any():
-        return []
+def _characters(blots: np.ndarray, keys: Cutting) -> list[_Part]:
+    areas = np.bincount(blots.ravel())
+    parts = [
+        _Part(x.start, y.start, x.stop, y.stop, int(areas[number]), y.stop - y.start, (number,))
+        for number, (y, x) in enumerate(ndimage.find_objects(blots), 1)
+    ]
+    parts = [part for part in parts if not _is_frame(part, parts, blots.shape[1])]
     # A part of a character, such as the dot of an i, may be smaller than a whole one.
-    kept &= areas >= keys.speck / 2 * areas[kept].max()
-    reach = keys.gap * (boxes[kept, 3].max() - boxes[kept, 1].min())
-    characters: list[tuple[np.ndarray, np.ndarray]] = []
-    for blot in sorted(np.flatnonzero(kept), key=lambda blot: boxes[blot, 0]):
-        box, members = boxes[blot], np.array([blot])
-        while characters and _belong_together(characters[-1][0], box, reach):
-            other, others = characters.pop()
-            box = np.append(np.minimum(box, other)[:2], np.maximum(box, other)[2:])
-            members = np.append(others, members)
-        characters.append((box, members))
-    sizes = [areas[members].sum() for _, members in characters]
-    pairs = zip(characters, sizes, strict=True)
-    return [(box, members + 1) for (box, members), size in pairs if size >= keys.speck * max(sizes)]
+    parts = _without_specks(sorted(parts), keys.speck / 2)
+    parts = _joined(parts, _are_stacked)
+    if len(parts) > 1:
+        parts = _joined(parts, _mending(parts, keys.gap))
+    return _without_specks(parts, keys.speck)
 
 
-def _frames(boxes: np.ndarray, areas: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Borders and underlines: blots nearly as wide as the image, whose columns hold much other ink."""
-    frames = boxes[:, 2] - boxes[:, 0] > 0.7 * shape[1]
-    for blot in np.flatnonzero(frames):
-        inside = (boxes[:, 0] > boxes[blot, 0]) & (boxes[:, 2] < boxes[blot, 2])
-        frames[blot] = areas[inside].sum() > areas[blot] / 4
-    return frames
+def _is_frame(blot: _Part, blots: list[_Part], image_width: int) -> bool:
+    """A border or an underline: it is nearly as wide as the image, and its columns hold characters."""
+    if blot.width <= 0.7 * image_width:
+        return False
+    inside = [other for other in blots if blot.left < other.left and other.right < blot.right]
+    tall = sum(other.height > blot.height / 3 for other in inside)
+    return tall > 1 or sum(other.area for other in inside) > blot.area / 4
 
 
-def _belong_together(first: np.ndarray, second: np.ndarray, reach: float) -> bool:
-    """Whether one is over the other. Slanted neighbours overlap too, but by less than half."""
-    overlap = min(first[2], second[2]) - second[0]
-    if reach:
-        return bool(-overlap < reach)
-    return bool(overlap > min(first[2] - first[0], second[2] - second[0]) / 2)
+def _without_specks(parts: list[_Part], share: float) -> list[_Part]:
+    least = share * max((part.area for part in parts), default=0)
+    return [part for part in parts if part.area >= least]
 
 
-def _piece(
-    ink: np.ndarray, blots: np.ndarray, box: np.ndarray, members: np.ndarray, usual_height: float, side: int
-) -> np.ndarray:
+def _joined(parts: list[_Part], belong_together: Callable[[_Part, _Part], bool]) -> list[_Part]:
+    joined: list[_Part] = []
+    for part in parts:
+        while joined and belong_together(joined[-1], part):
+            part = joined.pop().with_(part)
+        joined.append(part)
+    return joined
+
+
+def _are_stacked(first: _Part, second: _Part) -> bool:
+    """Slanted neighbours overlap too, but by less than half."""
+    return min(first.right, second.right) - second.left > min(first.width, second.width) / 2
+
+
+def _mending(parts: list[_Part], gap: float | None) -> Callable[[_Part, _Part], bool]:
+    """The test of whether two neighbours are one character that is broken, or made of segments."""
+    height = float(np.quantile([part.height for part in parts], 0.75))
+    if gap is not None:
+        return lambda first, second: gap > 0 and second.left - first.right < gap * height
+    usual_gap = float(np.quantile([second.left - first.right for first, second in pairwise(parts)], 0.75))
+
+    def are_one(first: _Part, second: _Part) -> bool:
+        both, between = first.with_(second), second.left - first.right
+        if between > 0.1 * height or both.width > 1.2 * height:
+            return False
+        if any(_is_point(part, both.bottom, height) for part in (first, second)):
+            return False
+        if min(first.tallest, second.tallest) < 0.6 * height:  # so one is only a fragment
+            return between < 0.7 * usual_gap
+        return between <= 0 < usual_gap
+
+    return are_one
+
+
+def _is_point(part: _Part, baseline: int, height: float) -> bool:
+    return max(part.width, part.height) < height / 4 and part.bottom > baseline - height / 8
+
+
+def _piece(ink: np.ndarray, blots: np.ndarray, part: _Part, usual_height: float, side: int) -> np.ndarray:
     """In the middle of a square. A small character, such as a point, stays small."""
-    left, top, right, bottom = box
-    area = np.s_[top:bottom, left:right]
-    own = ink[area] * ndimage.binary_dilation(np.isin(blots[area], members), _TOUCHING)
+    area = np.s_[part.top : part.bottom, part.left : part.right]
+    own = ink[area] * ndimage.binary_dilation(np.isin(blots[area], part.blots), _TOUCHING)
     size = round(1.2 * max(*own.shape, usual_height))
     square = np.zeros((size, size), np.float32)
     down, across = (size - own.shape[0]) // 2, (size - own.shape[1]) // 2
