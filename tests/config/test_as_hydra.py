@@ -9,6 +9,7 @@ from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
 from prexp.config.composer import Composer, packaged_conf
+from prexp.config.spaces import without_own_space
 from prexp.config.specs import Study
 
 
@@ -19,7 +20,7 @@ def hydras(overrides, folder=None):
         whole = compose("config", [*overrides, *search], return_hydra_config=True)
     config = {key: OmegaConf.select(whole, key) for key in whole if key != "hydra"}
     plain = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
-    return plain, OmegaConf.to_container(whole.hydra.job)["override_dirname"]
+    return without_own_space(plain), OmegaConf.to_container(whole.hydra.job)["override_dirname"]
 
 
 # For each choice of a group: keys that it has, and values for them.
