@@ -37,7 +37,7 @@ search = model_selection.GridSearchCV(
         {f"learner__{name}": [value] for name, value in zip(given.grid, setting, strict=True)}
         for setting in product(*given.grid.values())
     ],
-    scoring="accuracy" if classifies else "neg_root_mean_squared_error",
+    scoring="accuracy" if classifies else "neg_mean_squared_error",
     cv=model_selection.LeaveOneOut() if given.loo else folds,
     n_jobs=given.processes,
     refit=given.nested,
@@ -47,4 +47,4 @@ if given.nested:
 else:
     scores = search.fit(X, y).cv_results_["mean_test_score"]
 for job, score in enumerate(scores):
-    print("answer", job, 1 - score if classifies else -score)
+    print("answer", job, 1 - score if classifies else (-score) ** 0.5)

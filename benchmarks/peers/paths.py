@@ -18,7 +18,7 @@ def ridge(X, y, alphas):
 
 def lasso(X, y, alphas):
     path = LassoCV(alphas=alphas, cv=KFold(5, shuffle=True, random_state=0), max_iter=10000, n_jobs=-1)
-    return np.sqrt(path.fit(X, y).mse_path_).mean(axis=1)[::-1]
+    return np.sqrt(path.fit(X, y).mse_path_.mean(axis=1))[::-1]
 
 
 def logistic(X, y, values):
