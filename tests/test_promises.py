@@ -196,6 +196,7 @@ NEEDS = {
     "dataset/sine": ["regressor=ridge"],
     "dataset/sequences": ["classifier.distance=dtw"],
     "dataset/file": ["dataset.path=data.csv"],
+    "classifier/grammar": ["dataset=trails"],
     "classifier/hmm": ["dataset=sequences", "dataset.rows=24", "classifier.iterations=2"],
     "preprocess/embed": ["dataset=sentences", "dataset.rows=30", "preprocess.model=tiny"],
     "supervision/gan": ["supervision.steps=5"],
@@ -239,6 +240,7 @@ def test_every_option_runs(assessed, saved, option):
 def test_every_ready_study_runs(command, name):
     smaller = {
         "bakeoff": ["splitter.repeats=1", "splitter.folds=2"],
+        "costly_tests": ["dataset.rows=300"],
         "graphs": ["dataset.rows=10"],
         "gan": ["supervision.steps=5", "classifier=lda", "supervision.hidden=0.9"],
         "embeddings": ["preprocess.model=tiny", "splitter.train_share=0.5", "splitter.folds=2"],

@@ -13,6 +13,8 @@ _MODULES = {
     "Parzen": "densities",
     "GMM": "densities",
     "HMM": "densities",
+    "Grammar": "syntactic.classifier",
+    "Sequential": "sequential.classifier",
     "NearestMean": "templates",
     "Subspace": "templates",
     "SVR": "scaled_target",

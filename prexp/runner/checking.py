@@ -16,6 +16,7 @@ from prexp.fitting.fits import class_weights
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.task import Task
 from prexp.learners.adapters import adapter_of
+from prexp.runner.staking import check_stands_alone
 from prexp.splitters import Splitter
 
 _METHODS_FOR = {
@@ -84,6 +85,7 @@ def check_learner_type(group: str, learner: BaseEstimator) -> None:
 
 
 def check_recipe(group: str, recipe: Recipe, task: Task) -> None:
+    check_stands_alone(recipe, task)
     _check_inputs(recipe, task)
     _check_steps(recipe, task)
     _check_supervision(recipe, task)

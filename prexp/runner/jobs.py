@@ -281,7 +281,8 @@ def _notes(config: schema.JobConfig, task: Task, drafts: Sequence[Recipe]) -> li
         notes.append(
             "Each group gets one decision, from the mean over its rows, so the figures count groups."
         )
-    if not config.preprocess.raw and all(draft.takes == "table" for draft in drafts):
+    buys_columns = any(draft.adapter.declared("takes_stakes", False) for draft in drafts)
+    if not config.preprocess.raw and not buys_columns and all(draft.takes == "table" for draft in drafts):
         notes.append(
             "The pipeline takes columns by name, so it gets the table as read, as with preprocess=raw."
         )

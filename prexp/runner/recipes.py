@@ -11,7 +11,7 @@ from prexp.fitting.fits import class_weights
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.task import Task
 from prexp.learners.adapters import adapter_of
-from prexp.runner import checking, sizing
+from prexp.runner import checking, sizing, staking
 from prexp.runner.resampling import Resampling
 from prexp.splitters import Splitter
 from prexp.tasks import task_type_of
@@ -101,7 +101,8 @@ def calibrated(
             wanted = method != "none"
         folds = config.calibration.folds if rule and rule.needs_fit else 0
         calibration = config.calibration if wanted else None
-        recipes.append(replace(draft, calibration=calibration, threshold_folds=folds))
+        recipe = replace(draft, calibration=calibration, threshold_folds=folds)
+        recipes.append(staking.with_stakes(recipe, config, task))
     return recipes
 
 

@@ -31,11 +31,15 @@ def bayes(log_densities):
     return softmax(np.column_stack(log_densities) + np.log(np.bincount(Y)), axis=1)
 
 
+# All but the last take no matrices.
+CHECKED_APART = ("HMM", "Grammar", "Sequential", "MLPRegressor")
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(
     "estimator",
     [
-        *(getattr(learners, name)() for name in learners.__all__ if name not in ("HMM", "MLPRegressor")),
+        *(getattr(learners, name)() for name in learners.__all__ if name not in CHECKED_APART),
         learners.MLPRegressor(hidden_layer_sizes=[10], learning_rate_init=0.05, max_iter=30),
         *(NaiveBayes("gamma"), NaiveBayes("bernoulli")),
         *(getattr(features, name)() for name in features.__all__),

@@ -46,6 +46,7 @@ class SyntheticData(RowKeys):
         "sentences",
         "shapes",
         "strings",
+        "trails",
         "sequences",
         "trees",
         "graphs",

@@ -9,6 +9,7 @@ from prexp.core.dataset import Graph, object_array
 from prexp.datasets.columns.structures import graph_of
 from prexp.datasets.sheet import Sheet, column_of, numbered
 from prexp.datasets.synthetic.studies import STUDIES, study_sheet
+from prexp.datasets.synthetic.trails import LANDSCAPES, trail
 
 # RandomState's stream is frozen, so a seed gives the same data under every NumPy.
 Random = np.random.RandomState
@@ -133,6 +134,7 @@ _MAKERS: dict[str, tuple[list[str], Callable[[str, Random], object]]] = {
     "sentences": (list(_TOPICS), _sentence),
     "shapes": (["circle", "cross", "square"], _shape),
     "strings": (list(_MOTIFS), _string),
+    "trails": (list(LANDSCAPES), trail),
     "sequences": (["arc", "loop", "wave"], _sequence),
     "trees": (["deep", "wide"], _tree),
     "graphs": (["chain", "ring", "star"], _graph),
