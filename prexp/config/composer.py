@@ -16,7 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 import prexp
 from prexp.config import own_parts
 from prexp.config.hydra_internals import Hydra, Layer, Loader, get_args_parser, hydra_globals
-from prexp.config.keys import OWN_SPACE, Config
+from prexp.config.keys import OWN_SPACE, WITH_SPACE, Config
 from prexp.config.yaml_source import YamlSource
 from prexp.core import schema
 from prexp.core.errors import UsageError, suggestion
@@ -185,7 +185,7 @@ class Composer:
 
 def _set_after_space(layers: Sequence[Layer]) -> frozenset[str]:
     found: set[str] = set()
-    for group in schema.LEARNER_GROUPS:
+    for group in WITH_SPACE:
         later: set[str] = set()
         for layer in layers:
             if isinstance(section := layer.config.get(group), dict):

@@ -14,7 +14,8 @@ from prexp.core import schema
 from prexp.core.errors import UsageError, listing
 from prexp.core.record import Candidate, flattened
 
-SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "decision", "calibration", "context")
+SELECTABLE = ("preprocess", *schema.LEARNER_GROUPS, "supervision", "decision", "calibration", "context")
+_OF_THE_PROBLEM = ("supervision", "supervision.method", "supervision.hidden")  # all candidates have the same
 
 
 def expand_grid(job: Draft, settings: Sequence[Setting], drafter: Drafter) -> list[Candidate]:
@@ -54,6 +55,21 @@ def drafts_on(
     return list(points.values())
 
 
+def is_selectable(key: str) -> bool:
+    return key.partition(".")[0] in SELECTABLE and key not in _OF_THE_PROBLEM
+
+
+def check_selectable(key: str, owner: str) -> None:
+    """`owner` is the grid or the space that holds the key."""
+    if key in _OF_THE_PROBLEM:
+        raise UsageError(f"{owner}.{key}: it must be the same for all candidates. Sweep it with -m.")
+    if not is_selectable(key):
+        raise UsageError(
+            f"{owner}.{key}: a {owner.partition('.')[2]} may hold only keys of {listing(SELECTABLE)}. "
+            "Sweep others with -m."
+        )
+
+
 def selectable(config: Config) -> Config:
     """The sections that a candidate may change."""
     return {name: config[name] for name in SELECTABLE if name in config}
@@ -80,11 +96,7 @@ def _checked_grid(written: object) -> dict[str, list[Any]]:
     if not grid:
         raise UsageError("selection=nested needs a grid, as in '+selection.grid.classifier.k=[1,3,5,9]'.")
     for key, values in grid.items():
-        if key.partition(".")[0] not in SELECTABLE:
-            raise UsageError(
-                f"selection.grid.{key}: a grid may hold only keys of {listing(SELECTABLE)}. "
-                "Sweep others with -m."
-            )
+        check_selectable(key, keys.GRID)
         if not isinstance(values, list) or not values:
             raise UsageError(
                 f"selection.grid.{key} must be a list of values. Write it in brackets, as in [1,3,5]."

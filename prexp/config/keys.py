@@ -6,10 +6,12 @@ from typing import Any, get_args, get_origin
 from prexp.core import schema
 from prexp.core.errors import suggestion
 from prexp.core.record import flattened
+from prexp.core.schema.supervision_keys import METHOD_OF_KEY
 
 Config = dict[str, Any]  # a config or a section of one, as YAML gives it
 GRID, SPACE = "selection.grid", "selection.space"  # both are kept flat, with dotted keys
-OWN_SPACE = "_space_"  # in a learner's section
+OWN_SPACE = "_space_"  # in a section of `WITH_SPACE`
+WITH_SPACE = (*schema.LEARNER_GROUPS, "supervision")
 _TAGS = ("source", "method")  # the keys that say which kind of section this is
 
 # Why a part, given as its config, has no parameter of this name; None if it has.
@@ -29,6 +31,8 @@ def objection(config: Config, key: str, adding: bool, ask_part: ParameterCheck |
         if owner in (GRID, SPACE):
             return None
         present = _children(node)
+        if owner == "supervision" and METHOD_OF_KEY.get(name) not in (None, present.get("method")):
+            return f"it is a key of supervision={METHOD_OF_KEY[name]}."
         fields = section.model_fields if section else {}
         if name not in present and name not in fields:
             if isinstance(node, list):

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from prexp.config import grids, keys
 from prexp.config.drafting import Draft, Drafter
-from prexp.config.keys import OWN_SPACE, SPACE, Config
+from prexp.config.keys import OWN_SPACE, SPACE, WITH_SPACE, Config
 from prexp.config.overrides import Setting
 from prexp.config.validating import checked
 from prexp.core import schema
@@ -19,7 +19,7 @@ from prexp.core.record import Candidate, flattened
 
 Written = dict[str, Config | None]  # the keys of each range. None: not to be searched
 _RANGE_KEY = re.compile(r"(.+?)\.(low|high|log|values|when\.[^.]+)")
-_RANGED = ("preprocess", *schema.LEARNER_GROUPS)  # a list for any other key gives candidates, as in a grid
+_RANGED = ("preprocess", *WITH_SPACE)  # a list for any other key gives candidates, as in a grid
 _ONLY_LISTED = ("", "_target_", "raw", "embed", "model", "revision", "white")  # settled before any fit
 _EXAMPLE = "'selection.space.{}.C=tag(log,interval(0.01,100))'"
 
@@ -56,7 +56,7 @@ class Searched:
 
 def without_own_space(config: Config) -> Config:
     """It is no parameter of the learner, and decides nothing unless it is searched."""
-    learners = [group for group in schema.LEARNER_GROUPS if isinstance(config.get(group), dict)]
+    learners = [group for group in WITH_SPACE if isinstance(config.get(group), dict)]
     return config | {
         group: {name: value for name, value in config[group].items() if name != OWN_SPACE}
         for group in learners
@@ -97,10 +97,7 @@ def _learner_group(draft: Draft) -> str:
 
 def _is_ranged(key: str) -> bool:
     section, _, rest = key.partition(".")
-    if section not in grids.SELECTABLE:
-        raise UsageError(
-            f"{SPACE}.{key}: a space may hold only keys of {listing(grids.SELECTABLE)}. Sweep others with -m."
-        )
+    grids.check_selectable(key, SPACE)
     return section in _RANGED and rest not in _ONLY_LISTED
 
 
@@ -160,7 +157,10 @@ def _candidate(setting: Config, draft: Draft, given: Written, drafter: Drafter) 
             f"in its YAML file, or a range as in {_EXAMPLE.format(group)}."
         )
     typed = set(flattened({one.key: one.value for one in draft.applied}))
-    own = _written(section.get(OWN_SPACE), f"{group}.", f"{group}.{OWN_SPACE}")
+    own: Written = {}
+    for owner in (group, "supervision"):
+        name = f"{owner}.{OWN_SPACE}"
+        own |= _written(keys.value_at(draft.config, name), f"{owner}.", name)
     written = {key: fields for key, fields in own.items() if fields and key not in draft.composed.fixed}
     for key, fields in given.items():
         if fields is None:

@@ -51,7 +51,7 @@ class PerSplit(_Combined):
         return self.rules[0].all_costs  # a grid cannot change them
 
     def decide(self, prediction: Prediction) -> Decisions:
-        choices = np.array([facts["choice"] for facts in prediction.facts])[prediction.splits]
+        choices = np.array([facts.get("choice", 0) for facts in prediction.facts])[prediction.splits]
         first, *others = np.unique(choices)
         merged = [part.copy() for part in self.rules[first].decide(prediction)]
         for choice in others:

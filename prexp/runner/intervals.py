@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from prexp.config.grids import SELECTABLE
+from prexp.config.grids import is_selectable
 from prexp.config.hydra_jobs import HydraJob
 from prexp.config.overrides import Setting
 from prexp.config.spaces import as_range
@@ -74,7 +74,7 @@ def _arm(settings: Sequence[Setting], config: schema.JobConfig) -> _Arm:
         raise UsageError(f"{intervals[0].text} needs a number of jobs. Add it, as in selection.budget=20.")
     space = {one.key: as_range(one.interval or {}, one.text) for one in intervals}
     # Under other costs or on other data, a better figure is no sign of a better setting.
-    are_rivals = all(key.partition(".")[0] in SELECTABLE for key in space)
+    are_rivals = all(map(is_selectable, space))
     learns = selection.search == "tpe" if selection.search else are_rivals
     return _Arm(settings, Sampler([space], selection.budget, learns, config.seed), selection.budget)
 

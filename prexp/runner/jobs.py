@@ -125,7 +125,9 @@ class Planner:
 
         def finished(drafts: Sequence[Recipe]) -> AnyRecipe:
             calibrated = calibrating(drafts, configs)
-            if not isinstance(config.selection, schema.InnerSelection):
+            settings, searched = supervising.choices_of(spec, drafts[0])
+            has_choice = any(settings) or any(one.space for one in searched)
+            if not isinstance(config.selection, schema.InnerSelection) or not has_choice:
                 checking.check_rows(
                     config.learner_group, calibrated, resampling.smallest.train_size, "training part"
                 )
@@ -133,12 +135,11 @@ class Planner:
             inner, fewest = self._inner_splitter(config, task, resampling)
             tuning = None
             if isinstance(config.selection, schema.TunedSelection):
-                variations = Variations(self._builder, spec.searched, drafts, configs, calibrating)
+                variations = Variations(self._builder, searched, drafts, configs, calibrating)
                 tuning = tuning_of(config.selection, variations, fewest)
             else:
                 checking.check_rows(config.learner_group, calibrated, fewest, "inner training part")
             metric = choice.find(config.selection.metric or rank, "selection.metric")
-            settings = tuple(setting for setting, _ in grid)
             judged_by = [
                 one.model_dump(include={"cost", "decision", "metric", "selection"}) for one in configs
             ]

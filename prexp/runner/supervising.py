@@ -1,11 +1,17 @@
 """The two fits of a semi-supervised job: its own, and its classifier's on the labelled rows alone."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
+from prexp.config.spaces import Searched
+from prexp.config.specs import Spec
 from prexp.core import networks, schema
 from prexp.core.errors import UsageError
 from prexp.fitting.recipe import Recipe
+from prexp.fitting.search import Setting
 
+T = TypeVar("T")
 _GAN = "prexp.learners.gan.Gan"
 _WITHOUT_CLASSIFIER = {"gan": "The GAN", "label_spreading": "Label spreading"}
 
@@ -21,19 +27,25 @@ def as_fitted(config: schema.JobConfig) -> schema.JobConfig:
 
 def as_baselines(configs: Sequence[schema.JobConfig]) -> list[schema.JobConfig]:
     """Of a job's one config, or of its candidates. A supervised job has none."""
-    method = configs[0].supervision.method
-    if method == "gan" and any(one.classifier != configs[0].classifier for one in configs):
-        raise UsageError(
-            "selection: under supervision=gan the classifier is only the baseline, so choosing it would "
-            "change nothing. Select only keys of preprocess, and sweep the GAN's keys with -m."
-        )
-    if method == "supervised":
-        return []
-    return list(map(as_baseline, configs))
+    return [as_baseline(one) for one in configs if one.supervision.method != "supervised"]
 
 
 def as_baseline(config: schema.JobConfig) -> schema.JobConfig:
     return config.model_copy(update={"supervision": schema.Supervision()})
+
+
+def choices_of(spec: Spec, recipe: Recipe) -> tuple[tuple[Setting, ...], list[Searched]]:
+    """The settings and spaces of the job's selection, without the keys that do not bear on this fit."""
+    method = recipe.supervision.method
+    idle = "supervision" if method == "supervised" else "classifier" if method in _WITHOUT_CLASSIFIER else ""
+
+    def bearing(by_key: dict[str, T]) -> dict[str, T]:
+        return {key: one for key, one in by_key.items() if key.partition(".")[0] != idle}
+
+    return (
+        tuple(bearing(setting) for setting, _ in spec.grid),
+        [replace(one, space=bearing(one.space)) for one in spec.searched],
+    )
 
 
 def check_same_inputs(own: Sequence[Recipe], baselines: Sequence[Recipe]) -> None:

@@ -153,7 +153,7 @@ def test_each_text_is_embedded_once_for_all_folds_jobs_candidates_and_shuffles(
     tiny_text_model()
     original, seen = Embedding.vectors, []
     monkeypatch.setattr(Embedding, "vectors", lambda self, items: seen.extend(items) or original(self, items))
-    grid = ["selection=nested", "+selection.grid.classifier.C=[0.1,1]", "selection.splitter.folds=2"]
+    grid = ["selection=tuned", "selection.budget=3", "selection.splitter.folds=2"]
     first, _ = assessed(*reviews, *EMBED, *grid, "splitter.folds=2", "seed=0,1", "metric.importance=true")
     assert sorted(seen) == sorted(set(first.dataset.inputs.texts.ravel()))
     assert first.prediction.facts[0]["columns"] == 16 + 16 + 1

@@ -76,6 +76,32 @@ def test_the_classifier_is_the_baseline_and_all_baselines_share_one_gan(assessed
     assert (record.name, "only the baseline" in " ".join(record.notes)) == ("iris gan", True)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "own_keys"),
+    [
+        (SHORT, {"supervision.layers", "supervision.learning_rate"}),
+        ([*SHORT, "supervision.layers=[8]"], {"supervision.learning_rate"}),
+        (["supervision=label_spreading", *GAN[1:]], {"supervision.neighbours"}),
+    ],
+)
+def test_it_and_its_baseline_are_each_tuned_on_their_own_keys(planned, overrides, own_keys):
+    tuned = ["classifier=logistic", "selection=tuned", "selection.budget=3", "selection.splitter=holdout"]
+    plan = planned(*overrides, *tuned)
+    predicted = plan.predict([0], slice(0, None), 1).by_recipe
+    own, baseline = (predicted[recipe.key].facts[0]["settings"] for recipe in plan.jobs[0].recipes)
+    assert all(trial.keys() == own_keys for trial in own)
+    assert [trial.keys() for trial in baseline] == [{"classifier.C"}] * 3
+    tried = plan.jobs[0].recipes[0].tuning.recipe_at(0, own[1]).supervision
+    assert {key: getattr(tried, key.partition(".")[2]) for key in own_keys} == own[1] != own[0]
+
+
+def test_a_grid_of_the_classifier_selects_the_baseline_and_leaves_the_gan_as_it_is(assessed):
+    (plain,) = assessed(*SHORT)
+    (nested,) = assessed(*SHORT, "selection=nested", "+selection.grid.classifier.k=[1,3]")
+    np.testing.assert_array_equal(nested.prediction.scores, plain.prediction.scores)
+    assert [len(recipe.candidates) for recipe in nested.job.recipes] == [1, 2]
+
+
 def test_its_keys_are_left_out_of_the_other_jobs_of_a_sweep(planned):
     assert len(planned("supervision=supervised,gan", "supervision.steps=5,6").jobs) == 3
 
@@ -83,10 +109,12 @@ def test_its_keys_are_left_out_of_the_other_jobs_of_a_sweep(planned):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ([*GAN, "selection=nested", "+selection.grid.classifier.k=[1,3]"], "only the baseline"),
+        ([*GAN, "selection=nested", "+selection.grid.supervision.hidden=[0.1,0.3]"], "the same for all"),
+        ([*GAN, "selection=tuned", "selection.space.supervision=[gan,supervised]"], "the same for all"),
         ([*GAN, "dataset=strings", "classifier.distance=edit"], "takes each string whole"),
         ([*GAN, "dataset=sine", "regressor=ridge"], "is for classification"),
-        ([*GAN, "supervision.threshold=0.9"], "no such key"),
+        ([*GAN, "supervision.threshold=0.9"], "a key of supervision=self_training"),
+        (["supervision=self_training", "supervision.neighbours=3"], "a key of supervision=label_spreading"),
         ([*GAN, "supervision.layers=[]"], "supervision.layers"),
         (["supervision=self_training", "supervision.steps=5"], "no such key"),
     ],
@@ -97,10 +125,10 @@ def test_a_setting_that_it_would_ignore_is_refused(planned, overrides, message):
 
 
 @pytest.mark.slow
-def test_with_costs_and_selection_it_reproduces_predicts_and_exports_without_pytorch(command, study):
+def test_with_costs_and_tuning_it_reproduces_predicts_and_exports_without_pytorch(command, study):
     write_people(study)
     gan = ["supervision=gan", "supervision.hidden=0.3", "supervision.steps=10", "supervision.layers=[8]"]
-    grid = ["selection=nested", "+selection.grid.preprocess=[standard,pca]", "selection.splitter.folds=2"]
+    grid = ["selection=tuned", "selection.budget=2", "selection.splitter=holdout"]
     ok(command(*PEOPLE, *UNTRACKED, *gan, *grid, "cost.reject=0.3", "calibration.folds=2"))
     (job,) = latest_jobs(study)
     assert "supervised_accuracy" in job.record.metrics and "torch" in job.record.versions

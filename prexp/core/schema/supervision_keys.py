@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from prexp.core.schema.section import Count, Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+METHOD_OF_KEY = {"threshold": "self_training", "neighbours": "label_spreading"}
 
 
 class Supervision(Section):
