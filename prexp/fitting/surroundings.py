@@ -71,18 +71,22 @@ def held_out_in_context(
 def _corrected(task: Task, context: Context, prediction: Prediction) -> Prediction:
     if prediction.kind != "posterior":
         raise UsageError("A context needs posteriors, and this classifier has none. Use calibration=auto.")
-    layout = task.layout.take(rows := np.unique(prediction.rows))
-    places = np.searchsorted(rows, prediction.rows)  # a bootstrap sample has copies
-    own = np.empty((len(rows), prediction.scores.shape[1]))
-    own[places] = prediction.scores
+    training = prediction.training
     return replace(
-        prediction,
-        scores=context.posteriors(own, prediction.baselines[0], layout)[places],
-        own_decisions=None,
+        _among(task, context, prediction),
         probe=None,  # whose points have no neighbours
-        training=prediction.training and _corrected(task, context, prediction.training),
-        shuffled=tuple(_corrected(task, context, one) for one in prediction.shuffled),
+        training=training and _among(task, context, training, prediction),
+        shuffled=tuple(_among(task, context, one) for one in prediction.shuffled),
     )
+
+
+def _among(task: Task, context: Context, asked: Prediction, *around: Prediction) -> Prediction:
+    """The rows that are asked about, in the context of each other and of any rows around them."""
+    parts = (asked, *around)
+    rows, firsts = np.unique(np.concatenate([part.rows for part in parts]), return_index=True)
+    own = np.concatenate([part.scores for part in parts])[firsts]
+    posteriors = context.posteriors(own, asked.baselines[0], task.layout.take(rows))
+    return replace(asked, scores=posteriors[np.searchsorted(rows, asked.rows)], own_decisions=None)
 
 
 def _tested(wide: Prediction, split: Split) -> Prediction:

@@ -30,8 +30,7 @@ class LineTable(NamedTuple):
     folder: Path  # from which their paths go
 
     def texts(self, position: int) -> list[str]:
-        words = self.sheet.written([position])[position]
-        return [words.levels[code] for code in words.codes]
+        return _texts(self.sheet, position)
 
     def images(self) -> Iterator[Image.Image]:
         for row, name in enumerate(self.texts(self.image), 1):
@@ -56,15 +55,11 @@ def line_table(path: str, key: str, config: LineData) -> LineTable:
             )
         return readers.read(request)
 
-    sheet = read(None)
-    # In a table of text alone, only this tells a header from a line.
-    first = (
-        sheet.names
-        if sheet.named
-        else [sheet.words(place).take(np.arange(1)).levels[0] for place in sheet.columns]
-    )
-    if (has_header := not _are_images(first).any()) != sheet.named:
-        sheet = read(has_header)
+    sheet = read(False)
+    if sheet.named:  # its format has no header to choose
+        sheet = read(None)
+    elif not _are_images([_texts(sheet, place)[0] for place in sheet.columns]).any():
+        sheet = read(True)  # in a table of text alone, only this tells a header from a line
     found = [place for place in sheet.columns if _are_images(sheet.words(place).levels).mean() >= 0.5]
     if config.image:
         found = naming.find(config.image, sheet, "dataset.image")
@@ -106,6 +101,11 @@ def sent_images(cells: Sequence[object]) -> Iterator[Image.Image]:
                 f"Row {row:,} holds no image. Give the bytes of its file, or those in base64, and not a path."
             ) from None
         yield _grey(io.BytesIO(content), f"Row {row:,}")
+
+
+def _texts(sheet: Sheet, position: int) -> list[str]:
+    words = sheet.written([position])[position]
+    return [words.levels[code] for code in words.codes]
 
 
 def _are_images(names: Sequence[str]) -> np.ndarray:

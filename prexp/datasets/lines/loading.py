@@ -1,5 +1,6 @@
 """From lines and their transcripts to a Dataset with a row for each piece."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +43,7 @@ def load_lines(config: LineData | PlateData, raw: bool, wanted: Wanted) -> Datas
     _check_apart(cuts, tables[0].sheet.rows, names)
     return replace(
         dataset,
+        notes=(*(note for table in tables for note in table.sheet.notes), *dataset.notes),
         test_start=int(np.searchsorted(line, tables[0].sheet.rows)) if len(tables) > 1 else None,
         parts={name: Levels(part.codes[line], part.names) for name, part in parts.items()},
         identifiers={"image": Levels(names.codes[line], tuple(names.levels))},
@@ -102,7 +104,7 @@ def _inputs(cuts: Sequence[Cut]) -> Inputs:
 
 
 def _dataset(name: str, cuts: Sequence[Cut], texts: Sequence[str], groups: Levels | None = None) -> Dataset:
-    transcripts = ["".join(text.split()) for text in texts]
+    transcripts = ["".join(unicodedata.normalize("NFC", text).split()) for text in texts]
     classes = sorted(set("".join(transcripts)))
     if not 2 <= len(classes) <= limits.CLASSES:
         raise UsageError(
@@ -142,7 +144,9 @@ def _findings(lines: int, transcribed: int, fitting: int) -> tuple[tuple[str, ..
     cure = "Characters must not touch. Check dataset.target, dataset.ink, dataset.speck and dataset.gap."
     if fitting < 2:
         raise UsageError(f"{finding} {cure}")
-    notes = [f"{finding} They train nothing, and count as errors."] if wrong else []
+    notes = [f"The rows are the pieces that were cut from {counted(lines, 'line')}."]
+    if wrong:
+        notes.append(f"{finding} They train nothing, and count as errors.")
     if transcribed < lines:
         notes.append(f"Left out: {counted(lines - transcribed, 'line')} with no transcript.")
     alerts = [f"Many lines are cut wrongly: see worst_lines.png. {cure}"]
