@@ -29,6 +29,12 @@ class Entrant:
         facts = self.repeats[0].splits
         return facts.model_copy(update={"count": facts.count * len(set(self.splits))})
 
+    @property
+    def seconds(self) -> float | None:
+        """Of fitting and predicting, as a mean over the seeds. Records of format 1 have no times."""
+        times = [seconds for one in self.repeats for seconds in (one.fit_seconds, one.predict_seconds)]
+        return None if None in times else sum(filter(None, times)) / len(self.repeats)
+
     @cached_property
     def record(self) -> JobRecord:
         """For repeats: the first one's record, with the means of their figures and all of their folds."""

@@ -6,6 +6,7 @@ from prexp.comparison.rankings import Ranking, Standing
 from prexp.core.errors import listing
 
 MOST_NAMED = 8
+_LONGEST_LIST = 120  # letters; the table has any names that are left out
 
 
 def on_baselines(found: Sequence[Ranking]) -> list[str]:
@@ -42,9 +43,7 @@ def on_rivals(ranking: Ranking) -> str:
     if ranking.control:
         return _against_control(ranking, ranking.control)
     if close := [other for other in others if not other.differs]:
-        contenders = f"{name} or {close[0].name}"
-        if len(close) > 1:
-            contenders = f"any of the first {len(close) + 1}: {_names([best, *close])}"
+        contenders = _contenders([best, *close], len(ranking.standings))
         return (
             f"No clear winner: {name} comes first on {metric}, but the best may be {contenders} "
             f"({ranking.test}, 5% level). {_least_shown(close)}"
@@ -81,8 +80,13 @@ def outcomes_in_words(better: Sequence[str], worse: Sequence[str], close: Sequen
     )
 
 
-def _names(standings: Sequence[Standing]) -> str:
-    return listing((one.name for one in standings), MOST_NAMED)
+def _contenders(first: Sequence[Standing], jobs: int) -> str:
+    if len(first) == 2:
+        return f"{first[0].name} or {first[1].name}"
+    if len(first) == jobs:
+        return f"any of the {jobs:,}"
+    names = ", ".join(one.name for one in first)
+    return f"any of the first {len(first):,}" + (f": {names}" if len(names) <= _LONGEST_LIST else "")
 
 
 def _least_shown(close: Sequence[Standing]) -> str:

@@ -2,21 +2,25 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 
+from prexp.core.labels import as_number
 from prexp.reports.displays import Table
 from prexp.reports.glossary import file_caption, reading_order
-from prexp.reports.png import without_name
+from prexp.reports.png import width_of, without_name
 from prexp.reports.png_data import without_data
 from prexp.reports.ranking_tables import span
 from prexp.reports.tables import as_text, csv_cells
 
 # Gives the files that may be shown of the job with this id.
 JobFiles = Callable[[str], Sequence[Path]]
+Column = Sequence[str]  # its name, and then its cells
 
-_PICTURE_BYTES = 3_000_000
+# Where there is no hope of holding every job's pictures, the page holds fewer.
+_PICTURE_BYTES, _MANY_JOBS, _PICTURE_BYTES_OF_MANY = 3_000_000, 50, 1_000_000
 _TABLE_CELLS = 40_000
 _MOST_ROWS, _MOST_COLUMNS = 60, 62
 _MANY_DIGITS = re.compile(r"-?\d+\.\d{5,}(e[-+]\d+)?")
@@ -31,6 +35,7 @@ class Exhibit:
     picture: str = ""  # a PNG in base 64
     table: Table | None = None
     left_out: str = ""  # of the table
+    width: int = 0  # of the picture, in pixels
 
     @property
     def caption(self) -> str:
@@ -50,11 +55,14 @@ class JobView:
 class Exhibits:
     """The jobs come in order of merit, and those that come last go without."""
 
-    def __init__(self, job_ids: Sequence[str], files_of: JobFiles) -> None:
+    def __init__(self, job_ids: Sequence[str], files_of: JobFiles, leading: Sequence[str] = ()) -> None:
+        """`leading` are the metrics to put first in a table of many."""
         self.all: list[Exhibit] = []
         self.jobs = {job_id: JobView(job_id) for job_id in job_ids}
         self._places: dict[tuple[str, bytes], int] = {}
-        self._picture_bytes = self._table_cells = 0
+        self._leading = leading
+        self._room_for_pictures = _PICTURE_BYTES_OF_MANY if len(job_ids) > _MANY_JOBS else _PICTURE_BYTES
+        self._table_cells = 0
         files = {job_id: files_of(job_id) for job_id in job_ids}
         # Every job's confusion counts come before any job's other tables.
         for job_id, job in self.jobs.items():
@@ -71,13 +79,13 @@ class Exhibits:
         return sum(what in job.lacks for job in self.jobs.values())
 
     def _add_pictures(self, job: JobView, paths: Sequence[Path]) -> None:
-        if paths and self._picture_bytes > _PICTURE_BYTES:
+        if paths and self._room_for_pictures < 0:
             job.lacks.append("plots")
             return
         for path in paths:
             png = without_data(without_name(path.read_bytes()))
             if (path.name, png) not in self._places:
-                self._picture_bytes += len(png)
+                self._room_for_pictures -= len(png)
                 self._keep(picture(path.name, png), png)
             job.exhibits.append(self._places[path.name, png])
 
@@ -88,7 +96,7 @@ class Exhibits:
         for path in paths:
             content = path.read_bytes()
             if (path.name, content) not in self._places:
-                table, left_out = _shown_table(content)
+                table, left_out = _shown_table(content, self._leading)
                 self._table_cells += len(table.header) * (1 + len(table.rows))
                 self._keep(Exhibit(path.name, table=table, left_out=left_out), content)
             job.exhibits.append(self._places[path.name, content])
@@ -100,7 +108,7 @@ class Exhibits:
 
 def picture(file: str, png: bytes) -> Exhibit:
     """Without the data that the PNG carries."""
-    return Exhibit(file, b64encode(without_data(png)).decode())
+    return Exhibit(file, b64encode(without_data(png)).decode(), width=width_of(png))
 
 
 def pictures(files: Mapping[str, bytes]) -> list[Exhibit]:
@@ -108,37 +116,40 @@ def pictures(files: Mapping[str, bytes]) -> list[Exhibit]:
     return [picture(name, png) for name, png in files.items()]
 
 
-def _shown_table(content: bytes) -> tuple[Table, str]:
+def _shown_table(content: bytes, leading: Sequence[str]) -> tuple[Table, str]:
     """As much as a page has room for, and what that leaves out."""
     header, *rows = csv_cells(content) or [[]]
-    cells = [[_figure(cell) for cell in row] for row in rows[:_MOST_ROWS]]
-    table = _with_intervals_joined(header, cells)
-    cut = {"rows": len(rows) - _MOST_ROWS, "columns": len(table.header) - _MOST_COLUMNS}
+    columns = _with_intervals_joined(list(zip_longest(header, *rows[:_MOST_ROWS], fillvalue="")), leading)
+    cut = {"rows": len(rows) - _MOST_ROWS, "columns": len(columns) - _MOST_COLUMNS}
     left_out = " and ".join(f"{count:,} more {noun}" for noun, count in cut.items() if count > 0)
-    return Table(table.header[:_MOST_COLUMNS], [row[:_MOST_COLUMNS] for row in table.rows]), left_out
+    names, *cells = list(zip(*columns[:1], *map(_rounded, columns[1:_MOST_COLUMNS]), strict=True)) or [()]
+    return Table(list(names), cells), left_out
 
 
-def _figure(cell: str) -> str:
-    """A figure with many digits is rounded. Any other cell stays as it was written."""
-    return as_text(float(cell)) if _MANY_DIGITS.fullmatch(cell) else cell
+def _rounded(column: Column) -> Column:
+    """Where some figures have many digits, all are rounded alike. Other cells stay as they were written."""
+    name, *cells = column
+    if not any(map(_MANY_DIGITS.fullmatch, cells)):
+        return column
+    return [name, *(cell if as_number(cell) is None else as_text(float(cell)) for cell in cells)]
 
 
-def _with_intervals_joined(header: list[str], rows: Iterable[list[str]]) -> Table:
-    """The columns f1, f1_low and f1_high become one."""
+def _with_intervals_joined(columns: Sequence[Column], leading: Sequence[str]) -> list[Column]:
+    """The columns f1, f1_low and f1_high become one. Of such columns, the leading ones come first."""
+    header = [column[0] for column in columns]
     starts = [
         at for at, name in enumerate(header) if header[at + 1 : at + 3] == [f"{name}_low", f"{name}_high"]
     ]
-    kept = [at for at in range(len(header)) if at - 1 not in starts and at - 2 not in starts]
+    plain = [column for at, column in enumerate(columns) if not {at, at - 1, at - 2} & set(starts)]
+    starts.sort(key=lambda at: [*leading, header[at]].index(header[at]))
+    joined = [
+        [header[at], *map(_with_interval, *(column[1:] for column in columns[at : at + 3]))] for at in starts
+    ]
+    return [*plain, *joined]
 
-    def cell(row: list[str], at: int) -> str:
-        value, *ends = row[at : at + 3] or [""]
-        try:
-            return (
-                f"{as_text(float(value))} ({span((float(ends[0]), float(ends[1])))})"
-                if at in starts
-                else value
-            )
-        except (ValueError, IndexError):  # it has no interval
-            return value
 
-    return Table([header[at] for at in kept], [[cell(row, at) for at in kept] for row in rows])
+def _with_interval(value: str, low: str, high: str) -> str:
+    try:
+        return f"{as_text(float(value))}\n({span((float(low), float(high)))})"
+    except ValueError:  # it has no interval
+        return as_text(float(value)) if _MANY_DIGITS.fullmatch(value) else value

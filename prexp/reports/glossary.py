@@ -4,18 +4,23 @@ from collections.abc import Iterable
 
 _COLUMNS = {
     "ranked by": "the metric that ranks this job",
-    "95% interval": "where the figure would lie on new rows",
+    "95% interval": "where the figure would probably lie on new rows",
     "baseline": "the figure of the best answer that ignores the inputs",
     "behind the best": "the 95% interval of the gap to the first job; if it holds 0, the gap may be chance",
     "behind the control": "the 95% interval of the gap to the control; below 0, the job is the better one",
     "p": "below 0.05, the gap is more than chance, allowing for the number of jobs",
-    "rejected": "the test rows that got no decision, counted in every repeat",
+    "time (s)": "of fitting and predicting on all the splits; a shared or cached fit counts in full",
+    "rejected": "the test rows with no decision, in all repeats; accuracy and recall count them as missed",
     "accepted_error": "the share of errors among the rows that were not rejected",
     "reject_rate": "the share of the test rows that got no decision",
     "accuracy": "the share of all test rows that were decided rightly",
     "error_rate": "the share of all test rows that were decided wrongly",
     "balanced_accuracy": "the mean over the classes of the share decided rightly",
     "supervised_accuracy": "the accuracy of the same learner on the labelled rows alone",
+    "group_accuracy": "the share of the groups, such as words, with every row right",
+    "line_accuracy": "the share of the lines that were read without a mistake",
+    "character_error_rate": "the edits that would put the readings right, over the true characters",
+    "miscut_rate": "the share of the lines that were cut into the wrong number of characters",
     "expected_cost": "the mean cost of a test row",
     "spending": "the mean price of the columns that were bought for a row; it is part of the cost",
     "normalized_cost": "the cost over the baseline's; above 1, ignoring the inputs is cheaper",
@@ -113,20 +118,20 @@ def _meaning(column: str) -> str:
     metric, _, mean = column.rpartition("_")
     if metric in _COLUMNS and mean in _MEANS:
         return f"{_COLUMNS[metric]}, {_MEANS[mean]}"
-    return "a metric of this study's own"
+    return "a metric that the study's config names"
 
 
 def file_caption(name: str) -> str:
-    """A sweep's roc_2.png shows what roc.png does. An unknown file has only its name."""
+    """A sweep's roc_2.png shows what roc.png does. It is empty for a file that is not listed here."""
     stem, _, suffix = name.rpartition(".")
     kind = "_".join(word for word in stem.split("_") if not word.isdecimal())
-    return _FILES.get(f"{kind}.{suffix}") or stem.replace("_", " ").capitalize()
+    return _FILES.get(f"{kind}.{suffix}", "")
 
 
-def reading_order(name: str) -> tuple[int, str]:
-    """A key that sorts a job's files. Those that only some jobs have come first, after the confusion."""
+def reading_order(name: str) -> tuple[bool, int, str]:
+    """Pictures come before tables. Of each, the confusion is first, and what every job has is last."""
     routine = ["roc", "roc_corner", "pr", "pr_corner", "error_reject", "reliability", "cost_curve"]
     routine += ["decision_curve", "class_metrics"]
     stem, _, suffix = name.rpartition(".")
     place = -2 if stem == "confusion_matrix" else routine.index(stem) if stem in routine else -1
-    return place, stem + ("" if suffix == "png" else " ")
+    return suffix != "png", place, stem

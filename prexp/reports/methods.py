@@ -1,9 +1,11 @@
 """What was run, in sentences fit for the methods section of a paper. They come from the records alone."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from prexp.comparison.names import Names, common_setting
 from prexp.core.errors import counted, listing
 from prexp.core.record import JobRecord, flattened
 from prexp.core.schema import LEARNER_GROUPS, Preprocess
@@ -12,38 +14,50 @@ from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
 from prexp.reports import phrases
 
 Config = Mapping[str, Any]
-_MOST_VALUES, _MOST_SENTENCES, _MOST_CLASSES = 12, 12, 12
+_MOST_VALUES, _MOST_PARAGRAPHS, _MOST_CLASSES = 12, 12, 12
 
 
-def methods_section(records: Sequence[JobRecord]) -> dict[str, list[str]]:
-    """The sentences on each topic. Where the jobs differ, they name each value that was used."""
+def methods_section(records: Sequence[JobRecord], names: Names) -> dict[str, list[str]]:
+    """The paragraphs on each topic. Where the jobs differ, they name each value that was used."""
     topics = {
         "Data": _each(records, _data),
-        "Learner": _learners(records),
-        "Preprocessing": _preprocessing(records),
-        "Splits": _each(records, _splits),
-        "Selection": _each(records, _selection),
-        "Other steps": _other_steps(records),
-        "Costs and decisions": _each(records, _costs) + _each(records, _decision),
-        "Run": _run(records),
+        "Learner": [" ".join(_learners(records))],
+        "Preprocessing": [" ".join(_preprocessing(records))],
+        "Splits": _each(records, _splits, names),
+        "Selection": _each(records, _selection, names),
+        "Other steps": [" ".join(_other_steps(records))],
+        "Costs": _each(records, _costs, names),
+        "Decisions": _each(records, _decision, names),
+        "Run": [" ".join(_run(records))],
     }
-    return {topic: sentences for topic, sentences in topics.items() if sentences}
+    return {topic: paragraphs for topic, paragraphs in topics.items() if any(paragraphs)}
 
 
-def _each(records: Sequence[JobRecord], sentence: Callable[[JobRecord], str]) -> list[str]:
-    """Where there are several, each but those on the data says which jobs it holds for."""
+def _each(
+    records: Sequence[JobRecord], paragraph: Callable[[JobRecord], str], names: Names | None = None
+) -> list[str]:
+    """Given `names`, each of several paragraphs says which jobs it holds for."""
     jobs: dict[str, list[JobRecord]] = {}
     for record in records:
-        jobs.setdefault(sentence(record), []).append(record)
-    sentences = []
-    for text, own in list(jobs.items())[:_MOST_SENTENCES]:
-        if text and len(jobs) > 1 and sentence is not _data:
-            scope = own[0].name if len(own) == 1 else f"{len(own):,} jobs, such as {own[0].name}"
-            text = f"For {scope}, {text[0].lower()}{text[1:]}"
-        sentences.append(text)
-    if len(jobs) > _MOST_SENTENCES:
-        sentences.append(f"The jobs' records have {len(jobs) - _MOST_SENTENCES:,} more variants.")
-    return list(filter(None, sentences))
+        jobs.setdefault(paragraph(record), []).append(record)
+    paragraphs = []
+    for text, own in list(jobs.items())[:_MOST_PARAGRAPHS]:
+        if text and names and len(jobs) > 1:
+            text = f"For {_scope(own, records, names)}, {text[0].lower()}{text[1:]}"
+        paragraphs.append(text)
+    if len(jobs) > _MOST_PARAGRAPHS:
+        paragraphs.append(f"The jobs' records have {len(jobs) - _MOST_PARAGRAPHS:,} more variants.")
+    return list(filter(None, paragraphs))
+
+
+def _scope(own: Sequence[JobRecord], records: Sequence[JobRecord], names: Names) -> str:
+    """What these jobs have in common, if no other job has it too."""
+    if len(own) == 1:
+        return own[0].name
+    common = common_setting([one.varied for one in own])
+    if sum(common_setting([common, one.varied]) == common for one in records) == len(own):
+        return names.of(common)
+    return f"{len(own):,} jobs, such as {own[0].name}"
 
 
 def _and(words: Iterable[str], last: str = "and") -> str:
@@ -65,7 +79,8 @@ def _settings(configs: Iterable[Config], but: Sequence[str] = ()) -> str:
         for key, value in flattened(dict(config)).items():
             if key not in (*but, "_target_") and "_space_" not in key:
                 values.setdefault(key.removesuffix("._target_"), []).append(value)
-    parts = [f"{key} = {_values(own)}" for key, own in values.items() if any(one is not None for one in own)]
+    given = {key: _values(own) for key, own in values.items() if any(one is not None for one in own)}
+    parts = [f"{key}{' ' if words.startswith('tuned ') else ' = '}{words}" for key, words in given.items()]
     return f" ({'; '.join(parts)})" if parts else ""
 
 
@@ -79,7 +94,22 @@ def _parts(configs: Iterable[Config]) -> list[str]:
 
 def _configs(records: Sequence[JobRecord]) -> list[Config]:
     """The candidates of a selection take the place of their job."""
-    return [config for one in records for config in [each.config for each in one.candidates] or [one.config]]
+    configs: list[Config] = []
+    for record in records:
+        configs += [_with_ranges(one.config, one.space) for one in record.candidates] or [record.config]
+    return configs
+
+
+def _with_ranges(config: Config, space: Mapping[str, Config]) -> Config:
+    """A key that was tuned has its range in words, since its value in the config may never have been used."""
+    changed = dict(config)
+    for key, allowed in space.items():
+        name, _, rest = key.partition(".")
+        if not rest:
+            changed[name] = phrases.searched(allowed)
+        elif isinstance(changed.get(name), dict):
+            changed[name] = _with_ranges(changed[name], {rest: allowed})
+    return changed
 
 
 def _data(record: JobRecord) -> str:
@@ -125,7 +155,7 @@ def _preprocessing(records: Sequence[JobRecord]) -> list[str]:
     if encoded:
         sentences += [sentence for role, sentence in phrases.ENCODINGS.items() if role in roles]
     if encoded and roles & phrases.SCALED_ROLES:
-        scales = dict.fromkeys(phrases.SCALES[config.get("scale", "standard")] for config in encoded)
+        scales = dict.fromkeys(phrases.scaling(config.get("scale", "standard")) for config in encoded)
         sentences.append(f"Numbers were {_and(scales, 'or')}, and any gaps were filled with the mean.")
     for key, sentence in phrases.DESCRIPTORS.items():
         if own := [config[key] for config in encoded if config.get(key)]:
@@ -177,15 +207,16 @@ def _selection(record: JobRecord) -> str:
         return ""
     metric = config.get("metric") or record.rank
     inner = _splitter(config["splitter"], record)
-    keys = listing(dict.fromkeys(key for one in record.chosen for key in one)) or "the settings"
     if config["method"] == "nested":
+        keys = listing(dict.fromkeys(key for one in record.candidates for key in one.setting))
         search = f"a grid search over {counted(len(record.candidates), 'candidate')}"
     else:
+        keys = "the tuned settings" if len(record.candidates) == 1 else "a candidate and its tuned settings"
         search = f"{phrases.SEARCHES.get(config['search'], 'a search')} with a budget of {config['budget']}"
     rule = " and the one-standard-error rule" if config.get("choose") == "one_se" else ""
     return (
-        f"Inside each training part, {search} chose {keys}, by the {metric} of {inner}{rule}. "
-        "The choice was then fitted on the whole training part."
+        f"Inside each training part, {search} chose {keys or 'the settings'}, "
+        f"by the {metric} of {inner}{rule}. The choice was then fitted on the whole training part."
     )
 
 
@@ -250,4 +281,16 @@ def _run(records: Sequence[JobRecord]) -> list[str]:
     ]
     tools = f", with {_and(versions)}" if versions else ""
     seeds = _values(one.config["seed"] for one in records)
-    return [f"The seed was {seeds}.", f"{counted(len(records), 'job')} ran{when}{tools}."]
+    jobs = "The job" if len(records) == 1 else f"The {len(records):,} jobs"
+    return [f"{jobs} ran{when}{tools}.", f"The seed was {seeds}.", *on_reuse(records)]
+
+
+def on_reuse(records: Sequence[JobRecord]) -> list[str]:
+    """Which jobs did not make all their fits for themselves."""
+    counts: Counter[str] = Counter(record.reuse for record in records)
+    sentences = []
+    for reuse, words in phrases.REUSE.items():
+        if count := counts[reuse]:
+            jobs = "The job" if len(records) == 1 else "All the jobs" if count == len(records) else ""
+            sentences.append(f"{jobs or f'Of the jobs, {count:,}'} {words}.")
+    return [*sentences, "That changes no result."] if sentences else []

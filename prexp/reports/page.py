@@ -17,8 +17,8 @@ from prexp.reports.answer import answer, firsts_table
 from prexp.reports.displays import Marked, Table
 from prexp.reports.exhibits import Exhibits, JobFiles, pictures
 from prexp.reports.glossary import column_meanings
-from prexp.reports.methods import methods_section
-from prexp.reports.ranking_tables import ranking_table, sections
+from prexp.reports.methods import methods_section, on_reuse
+from prexp.reports.ranking_tables import leading_metrics, ranking_table, sections
 from prexp.reports.sweep_charts import MOST_DATA_SETS
 from prexp.reports.tables import as_text
 
@@ -41,7 +41,7 @@ class Occasion:
 
 def report_page(occasion: Occasion, verdict: Verdict, plots: Mapping[str, bytes], files_of: JobFiles) -> str:
     """`plots` are those across the jobs."""
-    records, found = verdict.records, sections(verdict)
+    records, found = verdict.records, sections(verdict, seconds=True)
     shown = found[:_MOST_RANKINGS]
     jobs = _by_merit(verdict)[:_MOST_JOBS]
     contested = [section for section in shown if section.ranking]
@@ -53,7 +53,7 @@ def report_page(occasion: Occasion, verdict: Verdict, plots: Mapping[str, bytes]
         firsts=firsts_table(contested) if len(contested) > 1 else None,
         failures=summary.failures(records, occasion.tracebacks),
         cautions=summary.cautions(records, occasion.metric),
-        methods=methods_section(records),
+        methods=methods_section(records, verdict.names),
         positives=summary.positive_lines(records),
         notes=summary.abridged(summary.notes(records), _MOST_NOTES, "in the jobs' records"),
         key=list(name_key(records).items())[:_MOST_RANKINGS],
@@ -68,7 +68,7 @@ def report_page(occasion: Occasion, verdict: Verdict, plots: Mapping[str, bytes]
         most_data_sets=MOST_DATA_SETS,
         jobs=jobs,
         jobs_left=sum(record.status == "FINISHED" for record in records) - len(jobs),
-        exhibits=Exhibits([job.id for job in jobs], files_of),
+        exhibits=Exhibits([job.id for job in jobs], files_of, leading_metrics(verdict)),
         versions=records[0].versions if records else {},
         style=_text_of("report.css"),
         script=_text_of("report.js"),
@@ -98,6 +98,7 @@ def notebook_view(
         title=title,
         sentences=summary.abridged(verdict.sentences, _MOST_LINES, "in .verdict"),
         context=summary.abridged(summary.context(records), _MOST_LINES, "in the jobs' records"),
+        reuse=" ".join(on_reuse(records)),
         failures=summary.abridged(
             summary.failures(records, tracebacks), _MOST_LINES, "in the column 'error'"
         ),

@@ -48,8 +48,8 @@ def paper_caption(across: Across) -> str:
         sentences.append(
             "The seconds are those of fitting and predicting, over all the splits and data sets."
         )
-        if any(one.record.reuse == "shared" for one in standings):
-            sentences.append("Methods that shared a fit are each charged for all of it.")
+        if any(one.record.reuse for one in standings):
+            sentences.append("A fit that was shared or cached counts in full for each method that used it.")
     return " ".join(sentences)
 
 
@@ -60,7 +60,7 @@ def paper_numbers(across: Across) -> Table:
     for ranking, standings in zip(across.rankings, across.standings, strict=True):
         row: list[object] = [ranking.scope, *(one.value for one in standings)]
         for one in standings:
-            row += [_spread(one, ranking.metric), _mark(one, ranking), _seconds(one)]
+            row += [_spread(one, ranking.metric), _mark(one, ranking), one.entrant.seconds]
         rows.append(row)
     details = [f"{name}_{detail}" for name in names for detail in ("std", "mark", "seconds")]
     ranks = [_MEAN_RANK, *across.ranks.mean_ranks, *[None] * len(details)]
@@ -79,16 +79,9 @@ def _spread(standing: Standing, metric: str) -> float | None:
     return None if record.splits.method == "loo" else record.spreads.get(metric)
 
 
-def _seconds(standing: Standing) -> float | None:
-    """The mean over its seeds. Records of earlier releases have no times."""
-    repeats = standing.entrant.repeats
-    times = [seconds for one in repeats for seconds in (one.fit_seconds, one.predict_seconds)]
-    return None if None in times else sum(filter(None, times)) / len(repeats)
-
-
 def _total_seconds(across: Across) -> list[float]:
     """Of each method, if all are known."""
-    columns = [list(map(_seconds, column)) for column in zip(*across.standings, strict=True)]
+    columns = [[one.entrant.seconds for one in column] for column in zip(*across.standings, strict=True)]
     if any(None in column for column in columns):
         return []
     return [sum(filter(None, column)) for column in columns]

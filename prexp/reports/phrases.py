@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from prexp.core.errors import counted
+from prexp.core.settings import shown
 
 # By the last word of the `_target_`.
 _PARTS = {
-    "KNN": "k-nearest neighbours, or k-NN",
-    "KNNRegressor": "k-nearest neighbours, or k-NN",
+    "KNN": "k-NN, the k-nearest-neighbour rule",
+    "KNNRegressor": "k-NN regression",
     "LDA": "linear discriminant analysis",
     "QDA": "quadratic discriminant analysis",
     "RDA": "regularised discriminant analysis",
@@ -56,7 +57,7 @@ COLUMN_KEYS = {
 # By the columns' roles.
 ENCODINGS = {"category": "Categories were encoded as indicators."}
 SCALED_ROLES = {"number", "date"}
-SCALES = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", "none": "left unscaled"}
+_SCALES = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", "none": "left unscaled"}
 # By the keys of `preprocess`.
 DESCRIPTORS = {
     "hog": "Images were described by histograms of oriented gradients{}.",
@@ -90,6 +91,25 @@ RULES = {
     "map": "Each row got the class with the highest posterior",
     "margin": "Each row got the best-scoring class, and was rejected where its lead was under {gap}",
 }
+REUSE = {
+    "shared": "shared fits with others",
+    "cached": "took all scores from the cache of an earlier run",
+    "partly cached": "took some scores from the cache of an earlier run",
+}
+
+
+def scaling(scale: str) -> str:
+    """What became of the numbers."""
+    return _SCALES.get(scale, f"scaled in a way that was {scale}")
+
+
+def searched(allowed: Mapping[str, Any]) -> str:
+    """A range of a search, as in `tuned from 0.1 to 1000 on a log scale`."""
+    if values := allowed.get("values"):
+        return f"tuned among {', '.join(map(shown, values))}"
+    return f"tuned from {allowed['low']:g} to {allowed['high']:g}" + " on a log scale" * allowed.get(
+        "log", False
+    )
 
 
 def part_name(target: str) -> str:

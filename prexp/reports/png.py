@@ -72,6 +72,11 @@ def without_name(png: bytes) -> bytes:
     return joined([*head, opening, own_rows, (b"IDAT", struct.pack(">I", checksum)), end])
 
 
+def width_of(png: bytes) -> int:
+    """In pixels, from the header."""
+    return int.from_bytes(png[16:20])
+
+
 def chunks_of(png: bytes) -> list[Chunk]:
     """As far as the file goes."""
     chunks, start = [], len(_SIGNATURE)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from prexp.comparison.rankings import Ranking, Standing
@@ -38,7 +38,7 @@ _COMPANIONS = (
     "bic",
 )
 _OF_TWO_CLASSES = ("recall", "specificity")
-REJECTED, ACCEPTED_ERROR = "rejected", "accepted_error"
+REJECTED, ACCEPTED_ERROR, _SECONDS = "rejected", "accepted_error", "time (s)"
 
 
 class Row(NamedTuple):
@@ -87,7 +87,9 @@ class Section:
         return f"{note} The baseline, which ignores the inputs, has {as_text(first.baseline)}."
 
 
-def sections(verdict: Verdict, companions: int = 5, differences: bool = True) -> list[Section]:
+def sections(
+    verdict: Verdict, companions: int = 5, differences: bool = True, seconds: bool = False
+) -> list[Section]:
     """`companions` is how many other metrics to show. Those of rejects and of two classes always are."""
     found, alone = [], []
     for ranking, rows in zip(verdict.rankings, _rows(verdict), strict=True):
@@ -102,7 +104,18 @@ def sections(verdict: Verdict, companions: int = 5, differences: bool = True) ->
         cells = [_evidence(row, row.record.name, False, False) for row in alone]
         heading = "Jobs without rivals" if found else ""
         found.append(Section(heading, alone, _table(alone, cells, _beside(alone, companions))))
-    return found
+    return [_with_seconds(section) for section in found] if seconds else found
+
+
+def _with_seconds(section: Section) -> Section:
+    cells = []
+    for row in section.rows:
+        seconds, reuse = row.standing.entrant.seconds, row.record.reuse
+        cells.append(None if seconds is None else f"{seconds:,.2f}" + (f" ({reuse})" if reuse else ""))
+    if not any(cells):
+        return section
+    rows = [[*row, cell] for row, cell in zip(section.table.rows, cells, strict=True)]
+    return replace(section, table=Table([*section.table.header, _SECONDS], rows))
 
 
 def ranking_table(verdict: Verdict, companions: int = 4, differences: bool = True) -> Table:
@@ -134,6 +147,14 @@ def ranking_numbers(verdict: Verdict, run_ids: Mapping[str, str]) -> Table:
         cells.append((place, evidence))
     beside = dict.fromkeys([*_informative(rows), *_essential(rows)])
     return _table(rows, cells, [name for name in beside if name != REJECTED])
+
+
+def leading_metrics(verdict: Verdict) -> list[str]:
+    """What a reader looks for first: the ranking's metric, a target's, and those of two classes."""
+    targets = [record.target[0] for record in verdict.records if record.target]
+    return list(
+        dict.fromkeys([*(ranking.metric for ranking in verdict.rankings), *targets, *_OF_TWO_CLASSES])
+    )
 
 
 def _rows(verdict: Verdict) -> list[list[Row]]:
