@@ -21,7 +21,7 @@ gaps: []             # more words for a gap, such as -999
 not_gaps: []         # words such as NA that are categories, and no gaps
 decimal: null        # "." or ","
 date_format: null    # such as "%d/%m/%Y"
-merge_labels: null   # whether Yes and yes are one class
+merge_labels: null   # whether Yes and yes are one class, or one category
 sequence: null       # in a long table: the column that names each sequence
 format: null         # csv, excel, parquet, json, stata, spss, sas, arff, libsvm, npz, mat, ts, ucr, images, tu, graphml
 header: null         # true or false

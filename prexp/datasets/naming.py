@@ -7,6 +7,7 @@ from prexp.core import schema
 from prexp.core.dataset import Column
 from prexp.core.errors import UsageError, suggestion
 from prexp.core.labels import as_number, sorted_labels
+from prexp.datasets.advice import setting
 from prexp.datasets.sheet import Sheet, cell_text
 
 RANGE = re.compile(r"(-?\d+)?:(-?\d+)?")
@@ -53,11 +54,24 @@ def find(given: str, sheet: Sheet, key: str) -> list[int]:
         cure = f"{positions}."
     elif cure_by_layout := _cure_by_layout(given, sheet):
         cure = cure_by_layout
+    elif cure_for_commas := _cure_for_commas(given, sheet, key):
+        cure = cure_for_commas
     elif sheet.named:
         cure = suggestion(given, sheet.names)
     else:
         cure = f"It was read as having no header. {positions}, or set dataset.header=true."
     raise UsageError(f"{key}: {sheet.source} has no column '{given}'. {cure}")
+
+
+def _cure_for_commas(given: str, sheet: Sheet, key: str) -> str | None:
+    """On the command line, a comma may be a part of a name or may divide two names."""
+    pieces = [piece.strip() for piece in given.split(",")]
+    if key == "dataset.target" and len(pieces) > 1 and all(matches(piece, sheet.names) for piece in pieces):
+        return f"For several labels, set {setting(key, pieces)}. To try each in turn, add -m."
+    for name in sheet.names:
+        if "," in name and given in map(str.strip, name.split(",")):
+            return f"A name with a comma needs quotes, as in {setting(key, name)}."
+    return None
 
 
 def _cure_by_layout(given: str, sheet: Sheet) -> str | None:

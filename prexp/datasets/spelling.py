@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -22,6 +23,7 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
+_WITH_UNIT = re.compile(r"[-+−]?[0-9][0-9.,]*\s*((?:[^\W\d]|[°/^]){1,12}[23]?)")
 _DAYS = [
     *("%" + f"{sign}%".join(order) for sign in "/.-" for order in ("dmY", "mdY", "dmy", "mdy")),
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%Y年%m月%d日", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y", "%d %B %Y"),
@@ -58,6 +60,14 @@ def number(text: str, mark: str) -> float:
 def is_number(text: str) -> bool:
     """With either decimal mark."""
     return not (np.isnan(number(text, ".")) and np.isnan(number(text, ",")))
+
+
+def usual_unit(texts: Sequence[str]) -> str:
+    """The word that follows a number in most of the texts, as in 39.1 mm; or nothing."""
+    units = Counter(
+        match[1] for text in texts if (match := _WITH_UNIT.fullmatch(text)) and not is_number(text)
+    )
+    return next((unit for unit, count in units.items() if count > len(texts) / 2), "")
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

@@ -182,7 +182,7 @@ def test_several_targets(path):
         False
     ] * 5
     with pytest.raises(UsageError, match="is not 0 or 1"):
-        read(path, "labels", target=["x", "calm"])
+        read(path, "labels", target=["x", "calm"], merge_labels=True)
 
 
 def test_a_test_file_is_matched_by_name(path, tmp_path):
@@ -204,3 +204,29 @@ def test_the_longest_text_is_the_input_where_nothing_else_is(path):
     written(path, "".join(f"{'+-'[row % 2]},S{row},\t\t{string}\n" for row, string in enumerate(strings)))
     inputs = read(path, target=0).inputs
     assert inputs.kind == "string" and inputs.objects.tolist() == strings
+
+
+@pytest.mark.parametrize("form", ["{} mm", "{}kg", "{} °C", "{} m/s2"])
+def test_numbers_with_a_unit(tmp_path, form):
+    sizes = [row * 1.25 - 2 for row in range(12)]
+    path = table(tmp_path / "data.csv", size=["NA", *map(form.format, sizes[1:])], y="ab" * 6)
+    dataset = read(path)
+    np.testing.assert_array_equal(dataset.inputs.numbers[:, 0], [np.nan, *sizes[1:]])
+    assert any("without the unit: 'size'" in note for note in dataset.notes)
+    with pytest.raises(UsageError, match="'3 cm' is not a number"):
+        read(path, test_path=table(tmp_path / "test.csv", size=["3 cm"], y="a"))
+
+
+def test_codes_and_exponents_have_no_unit(tmp_path):
+    seats = [f"{row}{letter}" for row in range(1, 5) for letter in "ABC"]
+    powers = ["-", *(f"{row}e3" for row in range(1, 12))]
+    path = table(tmp_path / "data.csv", seat=seats, doors=["2 doors", "4 doors"] * 6, x=powers, y="ab" * 6)
+    dataset = read(path, roles={"number": ["x"]})
+    assert list(roles(dataset).values()) == ["identifier", "category", "number", "target"]
+    assert dataset.inputs.numbers[-1].tolist() == [11_000]
+
+
+def test_merged_categories_are_one_subgroup(tmp_path):
+    path = table(tmp_path / "data.csv", sex=["male", "MALE", "male", "female"] * 3, y="ab" * 6)
+    assert read(path, merge_labels=True, subgroups=["sex"]).subgroups["sex"].names == ("female", "male")
+    assert read(path, merge_labels=False).columns[0].levels == ("MALE", "female", "male")

@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import subprocess
 import sys
 import zipfile
@@ -79,6 +80,44 @@ def test_gbk_and_a_named_encoding(tmp_path):
     assert read(russian, encoding="cp1251").classes == ("да", "нет")
     with pytest.raises(UsageError, match=r"dataset\.encoding"):
         read(russian, encoding="utf-8")
+
+
+@pytest.mark.parametrize("rows", [12, 2000])
+@pytest.mark.parametrize(
+    ("encoding", "header", "classes"),
+    [
+        ("shift_jis", "身長,体重,判定", ["合格", "不合格"]),
+        ("big5", "身高,體重,結果", ["通過", "失敗"]),
+        ("gbk", "a,b,c", ["是", "否"]),
+        ("euc_kr", "키,몸무게,결과", ["합격", "불합격"]),
+        ("cp1251", "рост,вес,итог", ["да", "нет"]),
+        ("cp1252", "año,b,c", ["sí", "no"]),
+    ],
+)
+def test_an_encoding_is_found_and_named(tmp_path, encoding, header, classes, rows):
+    content = header + "".join(f"\n{row / 7:.3f},{row % 9},{classes[row % 2]}" for row in range(rows))
+    dataset = read(written(tmp_path / "data.csv", content, encoding))
+    assert list(roles(dataset)) == header.split(",") and labels(dataset)[:2] == classes
+    named = re.match(r"Read as (\S+), which is a guess", dataset.notes[0])[1]
+    assert content.encode(encoding).decode(named) == content
+
+
+def test_a_short_test_file_has_the_training_files_encoding(tmp_path):
+    training = written(tmp_path / "train.csv", "x,y\n" + "1.5,通過\n2.5,失敗\n3.5,結果不明\n" * 4, "big5")
+    test = written(tmp_path / "test.csv", "x,y\n4.5,失敗\n", "big5")
+    assert labels(read(training, test_path=test))[-2:] == ["結果不明", "失敗"]
+
+
+def test_a_first_quote_after_the_first_megabyte(tmp_path):
+    content = "x\ty\n" + f"1.{'5' * 96}\ta\n2.5\tb\n" * 11_000 + '3.5\t"b"\n4.5\t"a\tb"\n'
+    assert labels(read(written(tmp_path / "data.tsv", content)))[-3:] == ["b", "b", "a\tb"]
+
+
+def test_samples_in_columns_as_r_writes_them(tmp_path):
+    content = "s1 s2 s3 s4\nx 0.5 1.5 NA 3.5\nz 4.5 2.5 1.5 0.5\ny 01 02 02 01\n"
+    dataset = read(written(tmp_path / "genes.txt", content), transpose=True, drop=[0])
+    np.testing.assert_array_equal(dataset.inputs.numbers.T, [[0.5, 1.5, np.nan, 3.5], [4.5, 2.5, 1.5, 0.5]])
+    assert labels(dataset) == ["01", "02", "02", "01"]
 
 
 def zipped(content):

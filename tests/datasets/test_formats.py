@@ -1,10 +1,13 @@
 import datetime
+import uuid
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
-from data_support import full, labels, option, read, roles, written
+from data_support import full, labels, loaded, option, read, roles, written
+from pyarrow import parquet
 from scipy import io, sparse
 from sklearn import datasets
 from sklearn.utils import Bunch
@@ -60,6 +63,30 @@ def test_parquet_with_typed_columns_and_a_stored_index(tmp_path):
     assert labels(dataset) == ["no", "NA", None]
 
 
+def test_periods_and_intervals_in_parquet_and_in_a_frame(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "month": pd.period_range("1970-01", periods=4, freq="M"),
+            "span": pd.arrays.IntervalArray.from_tuples([(0, 1), (1, 2)] * 2),
+            "y": Y,
+        }
+    )
+    frame.to_parquet(tmp_path / "data.parquet")
+    cut = frame.assign(span=pd.cut([0.5, 1.5] * 2, [0, 1, 2]))
+    for dataset in (read(tmp_path / "data.parquet"), loaded(frame), loaded(cut)):
+        assert dataset.inputs.numbers[:, 0].tolist() == [0, 31, 59, 90]
+        assert dataset.columns[1].levels == ("(0, 1]", "(1, 2]")
+        assert dataset.inputs.categories[:, 0].tolist() == [0, 1, 0, 1]
+
+
+def test_uuids_in_parquet(tmp_path):
+    ids = [uuid.UUID(int=2**127 + place % 2) for place in range(4)]
+    table = pa.table({"site": pa.array([one.bytes for one in ids], pa.uuid()), "x": X[:, 0], "y": Y})
+    parquet.write_table(table, tmp_path / "data.parquet")
+    dataset = read(tmp_path / "data.parquet", roles={"category": ["site"]})
+    assert dataset.columns[0].levels == tuple(map(str, ids[:2]))
+
+
 def test_dense_arff(tmp_path):
     content = (
         "% a comment\n@relation r\n@attribute 'the size' real\n@attribute grade {1,2,3}\n"
@@ -99,7 +126,11 @@ def test_npz(tmp_path):
     np.savez(tmp_path / "data.npz", X=np.asfortranarray(X, np.float32), y=Y, subject=[5, 5, 6, 6])
     assert_matrix(read(tmp_path / "data.npz"))
     assert read(tmp_path / "data.npz", group="subject").groups.tolist() == [0, 0, 1, 1]
-    sparse.save_npz(tmp_path / "data.npz", sparse.csc_matrix(X))
+
+
+@pytest.mark.parametrize("layout", ["coo", "csr", "csc", "bsr", "dia"])
+def test_scipys_sparse_npz(tmp_path, layout):
+    sparse.save_npz(tmp_path / "data.npz", sparse.csr_array(X).asformat(layout))
     np.testing.assert_array_equal(read(tmp_path / "data.npz", "reference").inputs.numbers.toarray(), X)
 
 
@@ -125,11 +156,57 @@ def test_mat(tmp_path, arrays):
 
 
 @pytest.mark.parametrize(
-    "suffix", ["xlsx", "npz", "mat", "arff", "libsvm", "ts", "graphml", "zip", "png", "parquet"]
+    "suffix",
+    [
+        "xlsx",
+        "npz",
+        "mat",
+        "arff",
+        "libsvm",
+        "ts",
+        "graphml",
+        "zip",
+        "png",
+        "parquet",
+        "json",
+        "dta",
+        "sav",
+        "sas7bdat",
+    ],
 )
 def test_a_damaged_file_gets_a_message(tmp_path, suffix):
     with pytest.raises(UsageError, match=rf"data\.{suffix}"):
         read(written(tmp_path / f"data.{suffix}", "this is not what the name says\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("data.h5", b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        ("data.bin", b"SQLite format 3\0\x10\0", "a database"),
+        ("data.rds", b"X\n\0\0\0\x03", "a file of R"),
+        ("data.xls", b"<html><table><tr><td>1,2</td></tr>\n" * 9, "a web page"),
+        ("data.txt", b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 0.5\n", "Matrix Market"),
+        ("data.txt", b">one\nACGTACGTAC\n>two\nACGTACGTTT\n", "FASTA"),
+        ("data.txt", b"{'x': 1.5, 'y': 'a'}\n{'x': 2.5, 'y': 'b'}\n" * 9, "Python's dictionaries"),
+        ("data.csv", b"version https://git-lfs.github.com/spec/v1\nsize 9\n", "Git LFS"),
+        ("data.bin", np.random.default_rng(0).bytes(5000), "not text"),
+        ("data.csv", b"x,y\n1.5,a\n2.5,b\0\n", "line 3 has a zero byte"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else value,
+)
+def test_what_is_not_read_is_named(tmp_path, name, content, what):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UsageError, match=what) as refusal:
+        read(tmp_path / name)
+    assert "encoding" not in str(refusal.value)
+
+
+def test_the_unread_files_of_a_tu_folder_are_noted(tmp_path):
+    parts = {"A": "1, 2", "graph_indicator": "1\n1\n2", "graph_labels": "1\n2", "node_attributes": "1\n2\n3"}
+    for part, content in parts.items():
+        written(tmp_path / f"T_{part}.txt", content)
+    assert any("not T_node_attributes.txt" in note for note in read(tmp_path).notes)
 
 
 def test_openml_against_a_stand_in(monkeypatch):

@@ -11,7 +11,7 @@ from prexp.datasets import load
 
 CONF = Path(__file__).parents[2] / "conf" / "dataset"
 KINDS = {"sine": "values", "diabetes": "values", "tags": "labels"}
-SHIPPED = sorted({path.stem for path in CONF.glob("*.yaml")} - {"file", "openml"})
+SHIPPED = sorted({path.stem for path in CONF.glob("*.yaml")} - {"file", "openml", "lines", "plates"})
 
 
 def option(name, /, **keys):

@@ -14,7 +14,7 @@ from prexp.datasets.advice import setting
 from prexp.datasets.columns import raw, structures, targets
 from prexp.datasets.columns.encoding import Placed, joined_inputs, located, table_inputs, with_role
 from prexp.datasets.columns.giveaways import giveaway_alerts
-from prexp.datasets.columns.roles import describe_columns, gap_notes, with_all_text
+from prexp.datasets.columns.roles import describe_columns, gap_notes, unit_notes, with_all_text
 from prexp.datasets.columns.side_columns import SideColumns, Wanted, amounts_of, with_identifiers
 from prexp.datasets.columns.subjects import subjects_of
 from prexp.datasets.sheet import Sheet, Words
@@ -37,7 +37,7 @@ def assemble(
     sheet, positions = _with_targets(_with_own_weights(sheet, config), config, kind, wanted)
     side = SideColumns.of(sheet, config, wanted, positions)
     columns = side.with_cost_names(sheet, _columns_of(sheet, config, positions, side))
-    sheet = sheet.noted(*gap_notes(sheet, columns))
+    sheet = sheet.noted(*gap_notes(sheet, columns), *unit_notes(columns))
     if as_frame:
         columns = with_all_text(columns)
     placed = [(sheet, {name: position for position, name in enumerate(sheet.names)})]
@@ -51,7 +51,8 @@ def assemble(
         needed = [
             column for column in own if column.is_input or column.role in _NEEDED or column.name in beside
         ]
-        placed.append(located(read_test(columns), own, needed))
+        structure = [] if sheet.structures is None else [structures.structure_column(sheet.structures[0])]
+        placed.append(located(read_test([*columns, *structure]), own, needed))
     if config.sequence:
         placed = [
             (structures.gathered(part, columns, places, [places[name] for name in beside]), places)
@@ -153,7 +154,8 @@ def _with_targets(
             return sheet.noted(note), []
     elif not positions:
         raise UsageError(
-            f"{sheet.source} has no target. Name one in dataset.target, or use clusterer=kmeans."
+            f"{sheet.source} has no target that prexp can tell. "
+            "Name one in dataset.target, or use clusterer=kmeans."
         )
     elif len(positions) > 1 and kind != "labels":
         is_range = positions == list(range(positions[0], positions[-1] + 1))

@@ -12,6 +12,7 @@ from prexp.datasets import spelling
 from prexp.datasets.advice import setting
 from prexp.datasets.columns import identifiers, values
 from prexp.datasets.columns.identifiers import Evidence, Finding
+from prexp.datasets.columns.lookalikes import without_lookalikes
 from prexp.datasets.columns.times import time_column
 from prexp.datasets.sheet import LONGEST_EXACT, Cells, Sheet, Words, as_words
 
@@ -22,6 +23,7 @@ RARE_WORDS = "rare words"  # the style of short text that is left out only becau
 # These bound the search for traits, which looks at pairs of columns.
 _MOST_CANDIDATES = 8
 _MOST_WITNESSES = 40
+_FEWEST_MEASURES = 5
 
 
 def describe_columns(sheet: Sheet, config: schema.TableData, assigned: dict[int, str]) -> list[Column]:
@@ -37,6 +39,8 @@ def describe_columns(sheet: Sheet, config: schema.TableData, assigned: dict[int,
             columns.append(Column(name, "number", (), style, block_gaps[position], gap_words))
             continue
         column, filled = _described(sheet, position, Column(name, role or "", gap_words=gap_words), config)
+        if column.role == "category":
+            column = without_lookalikes(sheet, position, column, config, is_declared=bool(role))
         evidence = None if filled is None else _evidence(sheet, position, column, filled)
         is_settled = position in assigned and column.is_input and not identifiers.is_named_as_subject(name)
         if evidence and not is_settled:
@@ -66,6 +70,11 @@ def with_all_text(columns: list[Column]) -> list[Column]:
             column = replace(column, role="text", style="")
         found.append(replace(column, in_frame=column.is_input))
     return found
+
+
+def unit_notes(columns: list[Column]) -> list[str]:
+    found = [f"'{column.name}' ({column.unit})" for column in columns if column.unit]
+    return [f"Read as numbers, without the unit: {listing(found, 4)}."] if found else []
 
 
 def gap_notes(sheet: Sheet, columns: list[Column]) -> list[str]:
@@ -114,10 +123,12 @@ def _described(
         return _with_levels(sheet, position, column, words), _filled(words, column)
     if isinstance(cells, Words):
         filled = _filled(cells, column)
-        if column.role == "number" or (not column.role and _is_numeric(filled)):
-            column = replace(column, role="number", style=values.mark_of(sheet, cells) or "")
-        elif style := _date_style(sheet, position, filled, config, column.role == "date"):
+        is_number = column.role == "number" or (not column.role and _is_numeric(filled))
+        if not is_number and (style := _date_style(sheet, position, filled, config, column.role == "date")):
             column = replace(column, role="date", style=style)
+        elif (unit := _unit_of(filled, column.role)) or is_number:
+            mark = values.mark_of(sheet, values.without_unit(cells, unit))
+            column = replace(column, role="number", style=mark or "", unit=unit)
         else:
             role = _word_role(filled, sheet.rows)
             column = replace(column, role=role, style=RARE_WORDS if role == "identifier" else "")
@@ -204,6 +215,14 @@ def _is_numeric(words: Words) -> bool:
         return True
     tolerated = 0.5 if (~numeric).sum() <= 3 else 0.1
     return bool(numeric.sum() > 10 and strays <= rows * tolerated)
+
+
+def _unit_of(words: Words, role: str) -> str:
+    """A few values, such as 2 doors and 4 doors, are categories unless a key says otherwise."""
+    if not role and len(words.levels) < _FEWEST_MEASURES:
+        return ""
+    unit = spelling.usual_unit(words.levels[:100])
+    return unit if unit and (role or _is_numeric(values.without_unit(words, unit))) else ""
 
 
 def _has_words(words: Words) -> bool:

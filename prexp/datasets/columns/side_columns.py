@@ -9,7 +9,7 @@ import numpy as np
 from prexp.core import schema
 from prexp.core.dataset import Column, Dataset, Levels
 from prexp.core.errors import UsageError
-from prexp.datasets import naming, spelling
+from prexp.datasets import naming
 from prexp.datasets.columns import values
 from prexp.datasets.columns.encoding import Placed, with_role
 from prexp.datasets.columns.positions import as_axis, with_positions
@@ -92,10 +92,14 @@ class SideColumns:
         """The data with its weights, times, positions, subgroups and test parts."""
         columns = dataset.columns
         subgroups = [columns[position] for position in self.subgroups]
+        gaps = [placed[0][0].usual_gaps(position) for position in self.subgroups]
         written = _as_written(placed, [*subgroups, *(columns[position] for position in self.parts.values())])
         dataset = replace(
             dataset,
-            subgroups={column.name: _subgroups(written[column.name], column) for column in subgroups},
+            subgroups={
+                column.name: _subgroups(written[column.name], column, usual)
+                for column, usual in zip(subgroups, gaps, strict=True)
+            },
             parts={
                 name: _parts(written[columns[position].name], columns[position], placed)
                 for name, position in self.parts.items()
@@ -192,9 +196,10 @@ def _check_classes_have_weight(dataset: Dataset) -> None:
         )
 
 
-def _subgroups(words: Words, column: Column) -> Levels:
-    gaps = {*spelling.GAP_WORDS, *column.gap_words}
-    words = words.renamed(lambda level: MISSING if level in gaps else level)
+def _subgroups(words: Words, column: Column, usual_gaps: frozenset[str]) -> Levels:
+    gaps = {*usual_gaps, *column.gap_words}
+    categories = values.categories_of(words, column)
+    words = words.renamed(lambda level: MISSING if level in gaps else categories.get(level, level))
     if len(words.levels) > MOST_SUBGROUPS:
         raise UsageError(
             f"dataset.subgroups: '{column.name}' has {len(words.levels):,} values, past the limit of "

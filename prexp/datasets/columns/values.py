@@ -53,8 +53,16 @@ def as_numbers(sheet: Sheet, position: int, words: Words, column: Column) -> np.
 
 
 def _level_numbers(sheet: Sheet, position: int, words: Words, column: Column) -> np.ndarray:
-    mark = _settled_mark(sheet, position, words, column)
-    return np.array([spelling.number(level, mark) for level in words.levels])
+    bare = without_unit(words, column.unit)
+    mark = _settled_mark(sheet, position, bare, column)
+    return np.array([spelling.number(level, mark) for level in bare.levels])
+
+
+def without_unit(words: Words, unit: str) -> Words:
+    """Each level keeps its place, so some may now be equal."""
+    if not unit:
+        return words
+    return Words([level.removesuffix(unit).rstrip() for level in words.levels], words.codes)
 
 
 def without_gap_numbers(values: np.ndarray, gap_words: Collection[str]) -> np.ndarray:
@@ -101,4 +109,11 @@ def category_codes(words: Words, column: Column) -> np.ndarray:
 def loosely(text: str) -> str | float:
     plain = unicodedata.normalize("NFKC", text)
     value = as_number(plain)
-    return plain.casefold() if value is None else value
+    return (plain.casefold().removesuffix(".") or plain) if value is None else value
+
+
+def categories_of(words: Words, column: Column) -> dict[str, str]:
+    """The category that each word counts as. Numbers are left out, to stay as they were written."""
+    texts = Words.of(level for level in words.levels if as_number(level) is None)
+    codes = zip(texts.levels, category_codes(texts, column).tolist(), strict=True)
+    return {text: column.levels[code] for text, code in codes if 0 <= code < len(column.levels)}

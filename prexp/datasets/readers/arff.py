@@ -1,6 +1,7 @@
 """Weka's ARFF, dense or sparse, as Weka reads it; and KEEL's .dat, which adds a few lines to its header."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -157,12 +158,17 @@ def _cells(sheet: Sheet, position: int, attribute: Attribute, words: Sequence[st
         if text and attribute.kind == "category" and text not in levels:
             raise _misfit(sheet, position, words.index(token), text, "one of its levels")
         if text and attribute.kind == "date":
-            days = spelling.days(text, attribute.date_format)
+            days = spelling.days(_with_offset(text, attribute.date_format), attribute.date_format)
             if math.isnan(days):
                 raise _misfit(sheet, position, words.index(token), text, "a date in its format")
             moment = spelling.EPOCH + timedelta(milliseconds=round(days * 86_400_000))
             texts[token] = moment.isoformat(" ").removesuffix(" 00:00:00")
     return Words.of(map(texts.__getitem__, words))
+
+
+def _with_offset(date: str, date_format: str) -> str:
+    """Where an offset is declared, Java also takes the names of its zero."""
+    return re.sub(r"(UTC|GMT)(?![-+])", "+0000", date) if "%z" in date_format else date
 
 
 def _misfit(sheet: Sheet, position: int, row: int, text: str, declared: str) -> UsageError:

@@ -51,6 +51,7 @@ class Attribute:
 @dataclass
 class Header:
     attributes: list[Attribute] = field(default_factory=list)
+    labels: int = 0  # as MEKA counts them in the relation's name: the first so many, or the last if negative
     # Only KEEL has these.
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
@@ -70,6 +71,8 @@ class Header:
                     header.inputs += map(unquoted, words)
                 case "@outputs" | "@output":
                     header.outputs += map(unquoted, words)
+                case "@relation" if count := re.search(r":.*-C (-?\d+)", line):
+                    header.labels = int(count[1])
                 case "@relation" | "":
                     pass
                 case _:
@@ -78,8 +81,11 @@ class Header:
 
     @property
     def targets(self) -> tuple[int, ...] | None:
-        """The positions of those that KEEL names."""
+        """The positions of those that KEEL or MEKA names."""
         names = [attribute.name for attribute in self.attributes]
+        if self.labels:
+            positions = tuple(range(len(names)))
+            return positions[: self.labels] if self.labels > 0 else positions[self.labels :]
         if unknown := {*self.inputs, *self.outputs} - set(names):
             raise ValueError(f"the header has no attribute '{min(unknown)}'")
         return tuple(map(names.index, self.outputs)) or None

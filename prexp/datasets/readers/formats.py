@@ -20,6 +20,8 @@ def _text(module: str, suffixes: str = "", sign: bytes = b"", keys: tuple[str, .
     return Format(module, suffixes, sign, (*keys, "encoding"), is_text=True)
 
 
+# An object, an array of objects or of arrays, or an array on each line.
+_JSON = rb'\A\s*((\[\s*)?\{\s*"[^\n]*"\s*:|\[\s*\[|(\[[^][\n]*,[^][\n]*\]\s*\n){2})'
 _LAYOUT_KEYS = ("header", "skip", "transpose")
 READING_KEYS = {*_LAYOUT_KEYS, "delimiter", "encoding", "sheet", "image_size"}
 FORMATS = {
@@ -28,7 +30,7 @@ FORMATS = {
         "excel", ".xlsx .xlsm .xlsb .xls .ods", rb"\A\xd0\xcf\x11\xe0|\APK\x03\x04", (*_LAYOUT_KEYS, "sheet")
     ),
     "parquet": Format("parquet", ".parquet", rb"\APAR1"),
-    "json": _text("records", ".json .jsonl .jsonlines .ndjson", rb'\A\s*(\[\s*)?\{\s*"[^\n]*"\s*:'),
+    "json": _text("records", ".json .jsonl .jsonlines .ndjson", _JSON),
     "stata": Format("statistical", ".dta", rb"\A<stata_dta>", ("encoding",)),
     "spss": Format("statistical", ".sav .zsav", rb"\A\$FL[23]@", ("encoding",)),
     "sas": Format("statistical", ".sas7bdat .xpt", rb"\AHEADER RECORD\*{7}LIB", ("encoding",)),
@@ -61,7 +63,8 @@ _NOT_READ = {
     "a database": (".sqlite .sqlite3 .db .duckdb .mdb .accdb .dbf", rb"\ASQLite format 3"),
     "a Matrix Market file": (".mtx", rb"\A%%MatrixMarket"),
     "a basket file of Orange": (".basket", b""),
-    "a FASTA or FASTQ file": (".fasta .fa .fastq", b""),
+    "a FASTA or FASTQ file": (".fasta .fa .fastq", rb"\A[>@].*\r?\n[A-Za-z*-]{8,}\r?\n"),
+    "a printout of Python's dictionaries": ("", rb"\A\s*\[?\{'[^\n]*'\s*:"),
     "a web page": (".html .htm", rb"(?i)\A\s*<(!doctype html|html|table)\b"),
     "an XML file": (".xml .xrff .svg", rb"\A\s*<\?xml"),
     "a document": (".pdf .doc .docx .odt .rtf .pptx .md .tex .names", rb"\A%PDF-|\A\{\\rtf"),

@@ -30,6 +30,8 @@ def read_json(request: Request) -> Sheet:
     columns = [part for name, column in columns for part in _spread(name, column)]
     table = pa.table([column for _, column in columns], names=[name for name, _ in columns])
     sheet = table_sheet(table, request.name, request.verbatim(table.column_names))
+    if not table.columns[-1][0].is_valid:  # perhaps a key that only some records add
+        sheet = replace(sheet, targets=())
     lists = [position for position, kind in enumerate(table.schema.types) if pa.types.is_list(kind)]
     if not lists:
         return sheet

@@ -162,8 +162,11 @@ class Request:
         return f"Read as {encoding}, which is a guess. If {shown} should read otherwise, {cure}."
 
     def not_text_error(self) -> UsageError:
+        before, zero, _ = self.head.partition(b"\0")
+        line = before.count(b"\n") + 1
+        where = f" (line {line:,} has a zero byte)" if zero else ""
         return UsageError(
-            f"{self.key}: {self.name} is not text, nor in another format that prexp reads. "
+            f"{self.key}: {self.name} is not text{where}, nor in another format that prexp reads. "
             "Save it as CSV, Parquet or .npz, or name its format in dataset.format."
         )
 
