@@ -12,7 +12,6 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from prexp.core import limits
 from prexp.core.dataset import Inputs
 from prexp.core.errors import UsageError, listing
 from prexp.decisions.prices import Stakes
@@ -20,13 +19,15 @@ from prexp.learners.answering import AnsweringClassifier, Answers
 from prexp.learners.estimator import COUNT, NOT_NEGATIVE, Rows
 from prexp.learners.sequential import mixture
 from prexp.learners.sequential.columns import coding_of, columns_of
-from prexp.learners.sequential.policy import Episodes, Policy, Process, Settings, States
+from prexp.learners.sequential.evidence import fitted_evidence
+from prexp.learners.sequential.policy import Episodes, Policy, Settings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-MOST_COLUMNS = 100
-_MOST_EPISODES = 10_000
+MOST_COLUMNS, MOST_CLASSES = 100, 50
+_MOST_ROWS, _MOST_EPISODES = 30_000, 10_000
+_NUMBERS_AT_ONCE = 20_000_000
 _LEAF_ROWS = 50
 
 
@@ -38,7 +39,7 @@ class Sequential(AnsweringClassifier):
     """
 
     takes_stakes = True
-    trusted_posteriors = True  # the number of components is chosen for them
+    trusted_posteriors = True  # they are calibrated on held-out rows
     simpler_when_larger = ("min_samples_leaf", "caution")
     _parameter_constraints: ClassVar[dict[str, list[object]]] = {
         "components": [Interval(Integral, 1, 64, closed="both"), None],
@@ -78,6 +79,13 @@ class Sequential(AnsweringClassifier):
                 f"{columns:,}. Leave some out with dataset.drop."
             )
 
+    def check_classes(self, labels: Sequence[str]) -> None:
+        if len(labels) > MOST_CLASSES:
+            raise UsageError(
+                f"classifier=sequential decides among at most {MOST_CLASSES} classes, and this data has "
+                f"{len(labels):,}. Merge some, or choose another classifier."
+            )
+
     def meet_classes(self, labels: Sequence[str], present: Sequence[int]) -> None:
         if self.stakes:
             self.stakes = self.stakes.of_classes(present)
@@ -92,71 +100,71 @@ class Sequential(AnsweringClassifier):
         self.classes_, classes = np.unique(np.asarray(y), return_inverse=True)
         weights = np.ones(len(table)) if sample_weight is None else np.asarray(sample_weight, float)
         self.priors_ = np.bincount(classes, weights) / weights.sum()
-        self.codings_ = [coding_of(column) for column in columns_of(table)]
-        codes = self._codes(table)
-        units = np.arange(len(table)) if groups is None else np.asarray(groups)
-        self.mixture_ = self._fitted_mixture(codes, classes, weights, units, random)
-
-        stakes = self.stakes or Stakes(np.zeros(codes.shape[1]), 1 - np.eye(len(self.classes_)))
+        self.stakes_ = self.stakes or Stakes(np.zeros(table.shape[1]), 1 - np.eye(len(self.classes_)))
         # The policy is learnt for the classes' shares in use. A class that has none there is kept in mind.
-        self.priors_in_use_ = np.maximum(stakes.priors_given(self.priors_), 1e-12)
-        process = Process(
-            stakes, stakes.class_weights(stakes.priors_given(self.priors_)), self.mixture_.members
+        self.priors_in_use_ = np.maximum(self.stakes_.priors_given(self.priors_), 1e-12)
+        self.codings_ = [coding_of(column) for column in columns_of(table)]
+
+        units = np.arange(len(table)) if groups is None else np.asarray(groups)
+        chosen, weights = _sample(classes, weights, random)
+        table, classes, layout = table.iloc[chosen], classes[chosen], self._layout()
+        rows = mixture.Rows(self._statistics(self._codes(table)), classes, weights)
+        self.evidence_, self.components_ = fitted_evidence(
+            rows, layout, units[chosen], self.components, random
         )
-        chosen = random.permutation(len(table))[:_MOST_EPISODES]
-        start = self._start(table.iloc[chosen], process)
-        weights = (weights * (self.priors_in_use_ / self.priors_)[classes])[chosen]
-        likelihoods = [self._likelihoods(*column) for column in enumerate(start.codes.T)]
-        episodes = Episodes(start, likelihoods, weights)
-        leaf_rows = self.min_samples_leaf or max(
-            min(_LEAF_ROWS, len(chosen) // 5 + 1), math.isqrt(len(chosen))
-        )
-        self.policy_ = Policy.learnt(process, episodes, Settings(self.breadth, leaf_rows, self.caution))
+
+        count = min(len(table), self._rows_at_once())
+        weights = weights * (self.priors_in_use_ / self.priors_)[classes]
+        leaf_rows = self.min_samples_leaf or max(min(_LEAF_ROWS, count // 5 + 1), math.isqrt(count))
+        settings = Settings(self.breadth, leaf_rows, self.caution)
+        self.policy_ = Policy.learnt(self._episodes(table[:count]), weights[:count], settings)
         return self
 
     def answers(self, X: Rows) -> Answers:
-        """The posteriors, and as `bought` the turn in which each row bought each column, or 0."""
+        """The posteriors, and as `bought` the turn in which each row got each column, or 0."""
         check_is_fitted(self)
-        start = self._start(_as_table(X), self.policy_.process)
-        beliefs, turns = self.policy_.run(
-            start, lambda column, rows: self._likelihoods(column, start.codes[rows, column])
-        )
+        table, step = _as_table(X), self._rows_at_once()
+        parts = [self.policy_.run(self._episodes(table[at : at + step])) for at in range(0, len(table), step)]
+        posteriors, turns = map(np.concatenate, zip(*parts, strict=True))
         # Like every classifier's, they are under the training priors. The decision rule applies any others.
-        posteriors = mixture.updated(beliefs @ self.mixture_.members, self.priors_ / self.priors_in_use_)
-        return Answers(posteriors, bought=turns)
+        posteriors *= self.priors_ / self.priors_in_use_
+        return Answers(posteriors / posteriors.sum(axis=1, keepdims=True), bought=turns)
+
+    def _layout(self) -> mixture.Layout:
+        starts = np.cumsum([0, *(coding.statistics(np.zeros(1)).shape[1] for coding in self.codings_)])
+        gaussian = starts[:-1][[coding.is_gaussian for coding in self.codings_]]
+        free = tuple(np.flatnonzero(self.stakes_.prices == 0).tolist())
+        return mixture.Layout(starts, gaussian, len(self.classes_), free)
+
+    def _rows_at_once(self) -> int:
+        numbers = len(self.codings_) * len(self.evidence_.mixture.shares)
+        return int(np.clip(_NUMBERS_AT_ONCE // numbers, _MOST_EPISODES // 10, _MOST_EPISODES))
 
     def _codes(self, table: "DataFrame") -> np.ndarray:
         pairs = zip(self.codings_, columns_of(table), strict=True)
         return np.column_stack([coding.codes(column) for coding, column in pairs])
 
-    def _fitted_mixture(
-        self,
-        codes: np.ndarray,
-        classes: np.ndarray,
-        weights: np.ndarray,
-        units: np.ndarray,
-        random: np.random.RandomState,
-    ) -> mixture.Mixture:
-        starts = np.cumsum([0, *(coding.statistics(np.zeros(1)).shape[1] for coding in self.codings_)])
-        limits.check_dense(len(codes), starts[-1], "The columns of classifier=sequential", "Use fewer rows.")
-        gaussian = starts[:-1][[coding.is_gaussian for coding in self.codings_]]
-        layout = mixture.Layout(starts, gaussian, len(self.classes_))
-        statistics = np.hstack([one.statistics(own) for one, own in zip(self.codings_, codes.T, strict=True)])
-        rows = mixture.Rows(statistics, classes, weights)
-        self.components_ = self.components or mixture.best_size(rows, layout, units, random)
-        return mixture.fitted_mixture(rows, layout, self.components_, random)
+    def _statistics(self, codes: np.ndarray) -> np.ndarray:
+        return np.hstack([one.statistics(own) for one, own in zip(self.codings_, codes.T, strict=True)])
 
-    def _likelihoods(self, column: int, codes: np.ndarray) -> np.ndarray:
-        return self.mixture_.likelihoods(column, self.codings_[column].statistics(codes))
-
-    def _start(self, table: "DataFrame", process: Process) -> States:
-        """From the free columns, which every row has from the start."""
+    def _episodes(self, table: "DataFrame") -> Episodes:
         codes = self._codes(table)
-        amounts = table.iloc[:, [entry.input for entry in process.stakes.of_rows]].to_numpy(float)
-        beliefs = np.tile(self.mixture_.prior_belief(self.priors_in_use_), (len(codes), 1))
-        for column in process.free:
-            beliefs = mixture.updated(beliefs, self._likelihoods(column, codes[:, column]))
-        return States(codes, amounts, beliefs)
+        amounts = table.iloc[:, [entry.input for entry in self.stakes_.of_rows]].to_numpy(float)
+        observations = self.evidence_.observed(self._statistics(codes))
+        return Episodes(self.stakes_, self.priors_in_use_, observations, codes, amounts)
+
+
+def _sample(
+    classes: np.ndarray, weights: np.ndarray, random: np.random.RandomState
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to learn from, shuffled, weighted to keep the classes' shares. A rare class stays whole."""
+    order = random.permutation(len(classes))
+    most = _MOST_ROWS // (classes.max() + 1) if len(classes) > _MOST_ROWS else len(classes)
+    kept = [order[classes[order] == code][:most] for code in range(classes.max() + 1)]
+    chosen = random.permutation(np.concatenate(kept))
+    factors = np.bincount(classes, weights) / np.bincount(classes[chosen], weights[chosen])
+    weights = weights[chosen] * factors[classes[chosen]]
+    return chosen, weights / weights.mean()
 
 
 def _as_table(X: Rows) -> "DataFrame":
