@@ -21,7 +21,7 @@ ROUNDING = 0.0005
 # The two sides draw other inner folds, trials, samples or first weights.
 OTHER_DRAWS = 0.02
 TUNED = "knn,logistic,svm,tree,boosting"
-# Each learner's main parameters.
+# Each learner's main parameters, and rows enough to make one wait.
 GRIDS = {
     "lda": {"shrinkage": [0.0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1.0]},
     "qda": {"shrinkage": [0.01, 0.02, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 1.0]},
@@ -32,6 +32,7 @@ GRIDS = {
     "boosting": {"max_iter": [25, 50, 100], "learning_rate": [0.05, 0.2]},
     "mlp": {"alpha": [0.001, 0.1, 1.0]},
 }
+ROWS = {"lda": 200_000, "qda": 200_000, "logistic": 200_000, "tree": 20_000, "mlp": 2000}
 
 
 class Contest(NamedTuple):
@@ -215,9 +216,11 @@ def tuning_and_shared_solvers(folder, reference):
 
 
 def other_learners(folder, reference):
-    path = inputs.table(folder, 5000, 30, 3)
     for name, grid in GRIDS.items():
+        rows = ROWS.get(name, 5000)
+        path = inputs.table(folder, rows, 30, 3)
         keys = " × ".join(f"{len(values)} `{key}`" for key, values in grid.items())
+        keys += f", {rows:,} × 30"
         own = (*swept(grid), *file(path), f"classifier={name}")
         yield Contest(f"{name}, {keys}", own, grid_search(name, grid, path), OTHER_DRAWS)
         if name == "logistic":
@@ -229,5 +232,5 @@ TABLES = {
     "Against the tracked script": against_the_tracked_script,
     "Neighbours, against scripts that log nothing": neighbours,
     "Kernels, paths and tuning, against scripts that log nothing": tuning_and_shared_solvers,
-    "Other learners on 5,000 × 30, against GridSearchCV": other_learners,
+    "Other learners, against GridSearchCV": other_learners,
 }
