@@ -5,6 +5,7 @@ It paints on matplotlib's renderer directly, since a Figure with Axes takes ten 
 
 import textwrap
 from functools import cache, lru_cache
+from typing import Unpack
 
 import numpy as np
 from matplotlib import colormaps
@@ -36,6 +37,7 @@ from prexp.reports.drawing import (
     TITLE_SIZE,
     Drawing,
     Layout,
+    Look,
 )
 from prexp.reports.fonts import outline, shortened, text_length
 
@@ -80,6 +82,10 @@ class Sheet:
         pen.set_capstyle("projecting")
         self.renderer.draw_path(pen, Path([start, end]), IdentityTransform())
 
+    def pixels(self) -> np.ndarray:
+        """What has been drawn, with each pixel's four bytes as one number. It is no copy."""
+        return np.asarray(self.renderer.buffer_rgba()).view(np.uint32)[..., 0]
+
     def image(self) -> Image.Image:
         """A copy of what has been drawn."""
         return Image.fromarray(np.asarray(self.renderer.buffer_rgba())).convert("RGB")
@@ -96,12 +102,29 @@ class Frame:
         self._to_pixels = _to_pixels(layout, self._box)
         self._draw_lines(layout)
         self._draw_texts(layout)
-        self._background = self._sheet.renderer.copy_from_bbox(Bbox.from_bounds(0, 0, width, height))
+        self._background = self._sheet.pixels().copy()
+        self._background_codes = np.asarray(in_palette(self._sheet.image()))
 
     def painted(self, drawing: Drawing) -> Image.Image:
         """The frame with the drawing's data on it."""
+        self._paint(drawing)
+        return self._sheet.image()
+
+    def painted_in_palette(self, drawing: Drawing) -> Image.Image:
+        """Only the pixels that the drawing changed are looked up in the palette, which is much quicker."""
+        self._paint(drawing)
+        pixels, codes = self._sheet.pixels(), self._background_codes.copy()
+        changed = pixels != self._background
+        if count := np.count_nonzero(changed):
+            colours = Image.frombytes("RGB", (int(count), 1), pixels[changed].tobytes(), "raw", "RGBX")
+            codes[changed] = np.asarray(in_palette(colours))[0]
+        image = Image.fromarray(codes)
+        image.putpalette(_palette().getpalette() or [])
+        return image
+
+    def _paint(self, drawing: Drawing) -> None:
         renderer = self._sheet.renderer
-        renderer.restore_region(self._background)
+        self._sheet.pixels()[:] = self._background
         for artist in sorted(drawing.artists, key=Artist.get_zorder):
             artist.set(transform=self._to_pixels, clip_box=self._box, rasterized=False)
             artist.draw(renderer)
@@ -112,10 +135,8 @@ class Frame:
         left = self._box.x1 + 0.12 * DPI
         for line, (label, look) in enumerate(drawing.legend):
             height = self._box.y1 - 0.1 * DPI - line * _LEGEND_LINE
-            key = Line2D(left + DPI * np.array([0, 0.13, 0.26]), [height] * 3, markevery=[1], **look)
-            key.draw(renderer)
+            _legend_key(left, height, **look).draw(renderer)
             self._sheet.write(label, (left + 0.33 * DPI, height), LEGEND_SIZE, anchor=0)
-        return self._sheet.image()
 
     def _tick_places(self, layout: Layout) -> tuple[list[float], list[float]]:
         across = [self._to_pixels.transform((tick, layout.y.limits[0]))[0] for tick in layout.x.ticks]
@@ -163,6 +184,12 @@ class Frame:
         write(layout.title, (start, top + 10 * _POINT), size, anchor=0)
 
 
+@lru_cache(maxsize=256)
+def _legend_key(left: float, height: float, **look: Unpack[Look]) -> Line2D:
+    """Making a line takes as long as drawing it."""
+    return Line2D(left + DPI * np.array([0, 0.13, 0.26]), [height] * 3, markevery=[1], **look)
+
+
 def _to_pixels(layout: Layout, box: Bbox) -> Transform:
     scales = [LogTransform(10) if axis.scale == "log" else Affine2D() for axis in (layout.x, layout.y)]
     scaling = blended_transform_factory(*scales)
@@ -175,7 +202,7 @@ _kept_frame = lru_cache(maxsize=32)(Frame)
 
 def image_of(drawing: Drawing) -> Image.Image:
     """The drawing, in the colours of the palette."""
-    return in_palette(_kept_frame(drawing.layout).painted(drawing))
+    return _kept_frame(drawing.layout).painted_in_palette(drawing)
 
 
 @lru_cache(maxsize=4)
