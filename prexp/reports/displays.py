@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,9 @@ from prexp.comparison.names import Names
 from prexp.comparison.verdict import Ranks
 from prexp.core.settings import shown
 from prexp.reports.trees import Trees
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _RESOLUTION = 600
 
@@ -120,7 +123,17 @@ class Gallery:
     shows_rows: bool = True
 
 
-Display = Table | Chart | Counts | Gallery | Ranks | Trees
+class Picture:
+    """Rows of the data, in a picture that paints itself."""
+
+    shows_rows = True
+
+    def image(self) -> "Image":
+        """In greys or in RGB."""
+        raise NotImplementedError
+
+
+Display = Table | Chart | Counts | Gallery | Picture | Ranks | Trees
 
 
 def swept_chart(

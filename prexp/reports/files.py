@@ -12,7 +12,7 @@ from PIL import Image
 from prexp.core.memo import Memo
 from prexp.reports.canvas import image_of, name_tag
 from prexp.reports.charts import chart_drawing
-from prexp.reports.displays import Chart, Counts, Display, Gallery, Table
+from prexp.reports.displays import Chart, Counts, Display, Gallery, Picture, Table
 from prexp.reports.drawing import DPI, Drawing
 from prexp.reports.heatmaps import counts_drawing
 from prexp.reports.pictures import gallery_image, ranks_drawing
@@ -38,7 +38,7 @@ def rendered(display: "Display | Figure", memo: Memo) -> bytes:
     if isinstance(display, Table):
         return csv_bytes(display.header, display.rows)
     with _LOCK:
-        if isinstance(display, Redrawable | Gallery):
+        if isinstance(display, Redrawable | Gallery | Picture):
             return memo.get(("png", hashlib.sha256(pickle.dumps(display)).digest()), lambda: _png(display))
         file = io.BytesIO()
         display.savefig(file, format="png", dpi=DPI, bbox_inches="tight")
@@ -64,7 +64,9 @@ def figure_of(source: Redrawable | bytes) -> "Figure":
         return drawn_figure(_drawing(source))
 
 
-def _png(display: Redrawable | Gallery) -> bytes:
+def _png(display: Redrawable | Gallery | Picture) -> bytes:
+    if isinstance(display, Picture):
+        return png_bytes(display.image(), DPI)
     if isinstance(display, Gallery):
         return png_bytes(gallery_image(display), DPI)
     return with_data(png_bytes(image_of(_drawing(display)), DPI), display)
