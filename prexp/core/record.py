@@ -89,6 +89,8 @@ class JobRecord(Record):
     intervals: dict[str, tuple[float, float]] = {}  # at 95%
     overconfidence: float = 1.0  # the share of its errors that its posteriors did not foresee; 1: unknown
     is_linear: bool = False  # whether its learner is known to part the classes by hyperplanes
+    takes: list[str] = []  # what its pipelines got: "vectors", or such as "table" or "string". Empty: unknown
+    keeps_gaps: bool = False  # whether gaps were left for a step or the learner to deal with
     folds: dict[str, list[float | None]] = {}
     trivial: dict[str, float] = {}
     chosen: list[dict[str, Any]] = []  # by nested selection, in each split

@@ -33,6 +33,8 @@ def add_measures(
     }
     record.overconfidence = assessment.once(widening.overconfidence)
     record.is_linear = all(recipe.adapter.is_linear for recipe in job.recipes[0].candidates)
+    record.takes = sorted({recipe.takes for recipe in job.recipes[0].candidates})
+    record.keeps_gaps = any(recipe.keeps_gaps for recipe in job.recipes[0].candidates)
     # Those of each class would take as long again as all the rest.
     wanted = [one for one in job.metrics if one is job.rank or not one.name.startswith("class/")]
     intervals = {one.name: _interval(one, measures[one.name], assessment, record.splits) for one in wanted}
