@@ -33,6 +33,8 @@ RUNS = {
     "bagged": f"{TABLE} classifier._target_=sklearn.ensemble.BaggingClassifier {NESTED_KNN}",
     "nested": f"{TABLE} selection=nested +selection.grid.classifier=[knn,svm] {COSTS}",
     "regression": f"{TABLE} regressor=knn dataset.target=level",
+    "workbook": "dataset=file dataset.path=book.xlsx",
+    "encoded": "dataset=file dataset.path=big5.csv",
     "own": f"{TABLE} classifier._target_=old_own.Wary classifier.k=3",
 }
 EXPORTED = ("calibrated", "own")
@@ -69,6 +71,18 @@ def write_table(folder):
     ).to_csv(folder / "table.csv", index=False)
 
 
+def write_files_now_read_otherwise(folder):
+    """With a small sheet first, units, lookalike categories, and Big5, which was taken for GBK."""
+    frame = pd.read_csv(folder / "table.csv")
+    frame["kind"] = np.resize(["a", "A", "b"], 80)
+    frame.insert(0, "size", [f"{row / 4} mm" for row in range(80)])
+    with pd.ExcelWriter(folder / "book.xlsx") as book:
+        frame.iloc[:2, :2].to_excel(book, sheet_name="codes", index=False)
+        frame.to_excel(book, sheet_name="rows", index=False)
+    frame["loan"] = frame["loan"].map({"good": "通過", "bad": "失敗"})
+    frame.to_csv(folder / "big5.csv", index=False, encoding="big5")
+
+
 @pytest.fixture(scope="module")
 def made_by_release(tmp_path_factory):
     root = Path(__file__).parents[2]
@@ -81,6 +95,7 @@ def made_by_release(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(code, filter="data")
     write_table(folder)
+    write_files_now_read_otherwise(folder)
     (folder / "old_own.py").write_text(OWN)
     quick = "workers=1 splitter.folds=2 metric=minimal tracking=none"
     commands = [f"{run} {quick} hydra.run.dir={name}" for name, run in RUNS.items()]
