@@ -112,8 +112,3 @@ class Address:
 
 def _key(name: str) -> str:
     return sha256(name.encode()).hexdigest()[:12]
-
-
-def runs_page(server: str, experiment_id: str) -> str:
-    """The link to an experiment's table of runs."""
-    return f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs?workflowType=machine_learning"

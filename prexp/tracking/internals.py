@@ -49,6 +49,7 @@ _COLUMNS = {
 }
 _LONGEST_EXPERIMENT_NAME = 256
 _WORKFLOW = {"workflowType": "machine_learning"}  # or a fresh browser shows a page about LLM traces
+_OPEN_SECTION = {"display": True, "isReordered": True, "columns": 1}
 HAS_IMAGES = {"mlflow.loggedImages": "True"}
 
 
@@ -236,7 +237,7 @@ class View(NamedTuple):
     is_ascending: bool = False
     params: Sequence[str] = ()
     axes: Sequence[str] = ()  # metrics, against each of which the first is plotted
-    picture: str = ""
+    pictures: Sequence[str] = ()
 
     def plain_page(self, experiments: Sequence[str]) -> str:
         """A link can hold the filter and the order, but no columns or charts."""
@@ -254,9 +255,11 @@ class View(NamedTuple):
         ]
         if len(self.axes) < len(self.params):
             charts.insert(0, {"type": "BAR", "metricKey": metric})
-        charts.append({"type": "IMAGE", "imageKeys": [self.picture], "step": 0, "showRunParams": False})
+        pictures: list[dict[str, object]] = [
+            {"type": "IMAGE", "imageKeys": [key], "step": 0, "showRunParams": False} for key in self.pictures
+        ]
+        sections = [("The sweep", 360, charts), ("Each job", 720, pictures)]
         columns = [f"metrics.`{key}`" for key in self.metrics] + [f"params.`{key}`" for key in self.params]
-        section = {"uuid": "sweep", "name": "The sweep", "display": True, "isReordered": True, "columns": 1}
         state = {
             **self._search(),
             "orderByAsc": self.is_ascending,
@@ -264,10 +267,15 @@ class View(NamedTuple):
             "columnOrder": columns,
             "runsHiddenMode": "SHOW_ALL",
             "isAccordionReordered": True,
-            "compareRunSections": [section],
+            "compareRunSections": [
+                {"uuid": title, "name": title, "cardHeight": height} | _OPEN_SECTION
+                for title, height, cards in sections
+                if cards
+            ],
             "compareRunCharts": [
-                chart | {"uuid": f"sweep-{place}", "metricSectionId": "sweep"}
-                for place, chart in enumerate(charts)
+                card | {"uuid": f"{title} {place}", "metricSectionId": title}
+                for title, _, cards in sections
+                for place, card in enumerate(cards)
             ],
         }
         return f"mlflow.sharedViewState.{name}", json.dumps(state, separators=(",", ":"))

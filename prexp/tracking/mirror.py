@@ -16,10 +16,9 @@ _GRACE = 0.3  # seconds in which a run that is half sent may be completed
 
 
 class Reply(TypedDict):
-    """Why any run is unsent, and the id of each experiment under the name that its records have."""
+    """Why any run is unsent."""
 
     problem: str | None
-    experiments: dict[str, str]
 
 
 class Mirror:
@@ -64,12 +63,12 @@ class Mirror:
         """Waits until all is sent that can be, unless the caller is winding up after Ctrl-C."""
         if isinstance(sys.exception(), KeyboardInterrupt):
             self.close()
-            return Reply(problem="the command was interrupted", experiments={})
+            return Reply(problem="the command was interrupted")
         self._tell("flush")
         reply = self._process.stdout.readline() if self._process.stdout else b""
         self._busy = False
         if not reply:
-            return Reply(problem="the process that writes to it ended", experiments={})
+            return Reply(problem="the process that writes to it ended")
         return json.loads(reply)
 
     def close(self) -> None:

@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from prexp.core.record import JobRecord, SweepRecord
-from prexp.store.outputs import Outputs
+from prexp.core.record import SweepRecord
+from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking import internals
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.runs import PICTURE, axis_key, safe_key, swept_numbers
+from prexp.tracking.runs import axis_key, main_picture, safe_key, swept_numbers
 
 if TYPE_CHECKING:
     from prexp.tracking.writers import Writer
@@ -33,7 +33,7 @@ def link(server: str, page: str) -> str:
 def jobs_page(
     writer: "Writer",
     experiments: Sequence[str],
-    jobs: Sequence[JobRecord],
+    stored: Sequence[StoredJob],
     run_ids: Mapping[str, str],
     sweep: SweepRecord | None,
 ) -> str:
@@ -41,6 +41,7 @@ def jobs_page(
 
     Its columns and charts are saved as a view, where the jobs share an experiment that prexp made.
     """
+    jobs = [job.record for job in stored]
     first = jobs[0]
     if len(jobs) == 1:
         return internals.run_page(experiments[0], run_ids[first.id])
@@ -57,7 +58,7 @@ def jobs_page(
         is_ascending=first.rank not in first.greater_is_better,
         params=list(map(safe_key, keys)),
         axes=list(map(axis_key, numbers)),
-        picture=PICTURE,
+        pictures=sorted({name for job in stored if (name := main_picture(job.record, job.folder))}),
     )
     name = f"prexp-{first.sweep}"
     if len(experiments) == 1 and writer.tag_experiment(experiments[0], *view.as_tag(name)):

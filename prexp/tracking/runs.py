@@ -16,7 +16,7 @@ from prexp.store.outputs import RECORD
 from prexp.tracking import internals
 from prexp.tracking.descriptions import description_of
 
-PICTURE = "confusion_matrix"
+_PICTURES = ("confusion_matrix", "fit", "clusters")
 _SIGNS = {"<": "lt", ">": "gt", "=": "eq", "+": "plus"}
 _REFUSED_SIGN = re.compile(r"[^\w .-]|^[. ]|[. ]$")
 _LONGEST_KEY = 250
@@ -61,12 +61,22 @@ def content_of(record: JobRecord | SweepRecord, folder: Path, is_local: bool) ->
         tags["mlflow.note.content"] = description
     if isinstance(record, SweepRecord):
         return RunContent(record, tags, files)
-    if record.varied and (picture := files.get(f"{PICTURE}.png")):
-        files |= dict.fromkeys(internals.image_paths(PICTURE, record.ended, record.id), picture)
+    if record.varied and (picture := main_picture(record, folder)):
+        files |= dict.fromkeys(
+            internals.image_paths(picture, record.ended, record.id), files[f"{picture}.png"]
+        )
         tags |= internals.HAS_IMAGES
     source = json.dumps(record.config["dataset"])[:_LONGEST_VALUE]
     data = Data(record.data.name[:500], record.data.digest, "prexp", source)
     return RunContent(record, tags, files, _params(record), _metrics(record), data)
+
+
+def main_picture(record: JobRecord, folder: Path) -> str | None:
+    """The one that the chart view sets beside those of the sweep's other jobs."""
+    for name in _PICTURES:
+        if f"{name}.png" not in record.local_files and (folder / f"{name}.png").is_file():
+            return name
+    return None
 
 
 def axis_key(key: str) -> str:
@@ -117,6 +127,7 @@ def _tags(record: JobRecord | SweepRecord) -> dict[str, str]:
             "prexp.costs": record.costs,
             "prexp.positive": record.positive,
             "prexp.chosen": record.chosen,
+            "prexp.reuse": record.reuse,
             "prexp.error": record.error,
             "prexp.versions": record.versions,
             "prexp.git": record.git,
@@ -137,7 +148,9 @@ def _params(record: JobRecord) -> dict[str, str]:
 
 def _metrics(record: JobRecord) -> dict[str, list[float]]:
     # The Compare page plots the first metric that all its runs have, so a failed job has this one too.
-    figures = {f"Ranked by/{record.rank}": record.metrics.get(record.rank), **record.metrics}
+    figures = {f"Ranked by/{record.rank}": record.metrics.get(record.rank)}
+    figures |= record.model_dump(include={"fit_seconds", "predict_seconds"}, exclude_none=True)
+    figures |= record.metrics
     figures |= {f"{name}_std": spread for name, spread in record.spreads.items()}
     series = {safe_key(name): [value] for name, value in figures.items()}
     series |= {axis_key(key): [value] for key, value in swept_numbers(record).items()}

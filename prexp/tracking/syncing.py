@@ -73,7 +73,7 @@ def run_in_store(address: Address, outputs: Outputs, job: StoredJob) -> tuple["M
         for run in search_runs(client, f"tags.`prexp.id` = '{job.record.id}'"):
             if run.info.status != "RUNNING":
                 return client, run.info.run_id
-        return client, sender.send(writer, job.record, job.folder, retry=True)
+        return client, sender.send(writer, [(job.record, job.folder)], are_waiting=False)[0]
 
 
 def _held(client: "MlflowClient") -> set[str]:

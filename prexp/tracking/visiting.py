@@ -57,15 +57,15 @@ def _sent_sweeps(outbox: Outbox) -> Iterator[Path]:
 def _visit(writer: "Writer", jobs: Sequence[StoredJob], outputs: Outputs) -> Visit | None:
     sweep_id = jobs[0].record.sweep
     runs = _runs_of(writer.client, sweep_id, jobs)
-    if not (records := [job.record for job in jobs if job.record.id in runs]):
+    if not (sent := [job for job in jobs if job.record.id in runs]):
         return None
     stored = read_record(outputs.sweep_folder(sweep_id))
     sweep = stored if isinstance(stored, SweepRecord) else None
-    experiments = sorted({runs[record.id].experiment_id for record in records})
+    experiments = sorted({runs[job.record.id].experiment_id for job in sent})
     run_ids = {record_id: run.run_id for record_id, run in runs.items()}
-    page = jobs_page(writer, experiments, records, run_ids, sweep)
-    if len(records) == 1:
-        return Visit(f"The run {run_ids[records[0].id][:8]}", page)
+    page = jobs_page(writer, experiments, sent, run_ids, sweep)
+    if len(sent) == 1:
+        return Visit(f"The run {run_ids[sent[0].record.id][:8]}", page)
     own = runs.get("sweep")
     return Visit(f"The jobs of {sweep_id}", page, own and internals.run_page(own.experiment_id, own.run_id))
 

@@ -1,13 +1,14 @@
 """The two ways into a store. Sending a record again completes the run that it has, and makes no second."""
 
 import shutil
-from collections.abc import Mapping
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from prexp.store.outputs import SCORES
 from prexp.store.sharing import link_or_copy
@@ -27,16 +28,25 @@ from prexp.tracking.searching import search_runs
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+Opener = Callable[[Address], "MlflowClient"]
 _INPUT_TAG = ("mlflow.data.context", "evaluation")
 
 
-def writer_to(address: Address) -> "Writer":
+class Parcel(NamedTuple):
+    """A run that is to be written."""
+
+    experiment: str
+    content: RunContent
+    is_retry: bool  # the record may have a run already
+
+
+def writer_to(address: Address, opener: Opener = open_store) -> "Writer":
     """A store that cannot be used is an error."""
     quieten_mlflow()
     if is_ready_for_sql(address):
-        return SqlWriter(address)
-    client = open_store(address)  # which makes or upgrades the store
-    writer = SqlWriter(address) if is_ready_for_sql(address) else Writer(address)
+        return SqlWriter(address, opener)
+    client = opener(address)  # which makes or upgrades the store
+    writer = (SqlWriter if is_ready_for_sql(address) else Writer)(address, opener)
     writer.client = client
     return writer
 
@@ -44,13 +54,16 @@ def writer_to(address: Address) -> "Writer":
 class Writer:
     """Through MLflow's client, to any store."""
 
-    def __init__(self, address: Address) -> None:
+    runs_at_once = 1
+
+    def __init__(self, address: Address, opener: Opener) -> None:
         self.address = address
+        self._opener = opener
 
     @cached_property
     def client(self) -> "MlflowClient":
         """MLflow is imported when this is first used."""
-        return open_store(self.address)
+        return self._opener(self.address)
 
     def experiment_id(self, name: str) -> str:
         """The experiment is made if there is none."""
@@ -69,12 +82,15 @@ class Writer:
                 return True
         return False
 
-    def write(self, experiment: str, content: RunContent, retry: bool) -> str:
-        """Gives the run's id. `retry`: the record may have a run already."""
+    def write(self, parcels: Sequence[Parcel]) -> list[str]:
+        """Gives the ids of their runs."""
+        return [self._log(*parcel) for parcel in parcels]
+
+    def _log(self, experiment: str, content: RunContent, is_retry: bool) -> str:
         from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
         client, record, run = self.client, content.record, None
-        if retry:
+        if is_retry:
             query = f"tags.`prexp.id` = '{record.id}'"
             run = next(search_runs(client, query, [experiment], deleted_too=True), None)
         if run is None:
@@ -109,8 +125,10 @@ class Writer:
 class SqlWriter(Writer):
     """Straight into the tables of an SQLite store that prexp made, which needs no import of MLflow.
 
-    A run is one transaction, and far less work. What is out of the ordinary is left to the client.
+    Many runs are one transaction, where the client takes four for each. It still gets the unusual ones.
     """
+
+    runs_at_once = 50
 
     def experiment_id(self, name: str) -> str:
         assert self.address.database
@@ -125,19 +143,31 @@ class SqlWriter(Writer):
         with connected(self.address.database) as connection:
             return internals.tag_own_experiment(connection, experiment, key, value)
 
-    def write(self, experiment: str, content: RunContent, retry: bool) -> str:
+    def write(self, parcels: Sequence[Parcel]) -> list[str]:
         assert self.address.database
-        record = content.record
         with connected(self.address.database) as connection:
-            location = internals.artifact_location(connection, experiment)
-            if location.startswith("file:") and not (retry and internals.has_run(connection, record.id)):
-                # The same at a second try, which so replaces the files that the first one left.
-                run_id = sha256(f"{self.address.key} {experiment} {record.id}".encode()).hexdigest()[:32]
-                artifacts = f"{location.rstrip('/')}/{run_id}/artifacts"
-                _place(content.files, path_of(artifacts))
-                internals.insert_run(connection, experiment, run_id, artifacts, content, _INPUT_TAG)
-                return run_id
-        return super().write(experiment, content, retry)
+            places = [self._new_place(connection, parcel) for parcel in parcels]
+            new = [(parcel, *place) for parcel, place in zip(parcels, places, strict=True) if place]
+            # The files go first, so that the store is locked only while its rows are written.
+            for parcel, _, artifacts in new:
+                _place(parcel.content.files, path_of(artifacts))
+            for parcel, run_id, artifacts in new:
+                internals.insert_run(
+                    connection, parcel.experiment, run_id, artifacts, parcel.content, _INPUT_TAG
+                )
+        return [
+            place[0] if place else self._log(*parcel) for parcel, place in zip(parcels, places, strict=True)
+        ]
+
+    def _new_place(self, connection: sqlite3.Connection, parcel: Parcel) -> tuple[str, str] | None:
+        """A new run's id and the URI of its artifacts. None if it has a run, or they are not on disk."""
+        record_id = parcel.content.record.id
+        location = internals.artifact_location(connection, parcel.experiment)
+        if not location.startswith("file:") or (parcel.is_retry and internals.has_run(connection, record_id)):
+            return None
+        # The same at a second try, which so replaces the files that the first one left.
+        run_id = sha256(f"{self.address.key} {parcel.experiment} {record_id}".encode()).hexdigest()[:32]
+        return run_id, f"{location.rstrip('/')}/{run_id}/artifacts"
 
 
 def _place(files: Mapping[str, Path], folder: Path) -> None:
