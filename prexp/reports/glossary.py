@@ -16,7 +16,7 @@ _COLUMNS = {
     "accuracy": "the share of all test rows that were decided rightly",
     "error_rate": "the share of all test rows that were decided wrongly",
     "balanced_accuracy": "the mean over the classes of the share decided rightly",
-    "supervised_accuracy": "the accuracy of the same learner on the labelled rows alone",
+    "supervised_accuracy": "the accuracy of the classifier on the labelled rows alone",
     "group_accuracy": "the share of the groups in which every test row was decided rightly",
     "line_accuracy": "the share of the lines that were read without a fault",
     "line_error_rate": "the share of the lines that were read wrongly, and not rejected",

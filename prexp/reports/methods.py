@@ -9,6 +9,7 @@ from prexp.comparison.names import Names, common_setting
 from prexp.core.errors import counted, listing
 from prexp.core.record import JobRecord, flattened
 from prexp.core.schema import LEARNER_GROUPS, Preprocess
+from prexp.core.schema.encoding_keys import with_embed_section
 from prexp.core.settings import shown
 from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
 from prexp.reports import phrases
@@ -146,7 +147,7 @@ def _learners(records: Sequence[JobRecord]) -> list[str]:
 def _preprocessing(records: Sequence[JobRecord]) -> list[str]:
     configs = [config["preprocess"] for config in _configs(records)]
     roles = {role for record in records for role in record.data.roles}
-    encoded = [config for config in configs if not config.get("raw")]
+    encoded = [with_embed_section(config) for config in configs if not config.get("raw")]
     sentences = []
     if len(encoded) < len(configs):
         sentences.append(
@@ -223,16 +224,20 @@ def _selection(record: JobRecord) -> str:
 def _other_steps(records: Sequence[JobRecord]) -> list[str]:
     sentences = []
     for group, (default, opening) in phrases.OTHER_STEPS.items():
-        methods: dict[str, list[Config]] = {}
+        methods: dict[str, list[JobRecord]] = {}
         for record in records:
             config = record.config.get(group) or {}
-            methods.setdefault(config.get("method", default), []).append(config)
-        for method, configs in methods.items():
+            methods.setdefault(config.get("method", default), []).append(record)
+        for method, own in methods.items():
             if method != default:
+                configs = [(one.config | config)[group] for one in own for config in _configs([one])]
                 name = phrases.METHODS.get(method, method)
-                scope = "" if len(methods) == 1 else f", in {counted(len(configs), 'job')}"
+                scope = "" if len(methods) == 1 else f", in {counted(len(own), 'job')}"
                 sentences.append(f"{opening} {name}{_settings(configs, ('method', 'hidden'))}{scope}.")
-    hidden = [(one.config.get("supervision") or {}).get("hidden", 0) for one in records]
+    supervisions = [one.config.get("supervision") or {} for one in records]
+    if any(one.get("method") in ("gan", "label_spreading") for one in supervisions):
+        sentences.append("Beside a GAN or label spreading, the classifier gave only the supervised accuracy.")
+    hidden = [one.get("hidden", 0) for one in supervisions]
     if any(hidden):
         sentences.append(f"A share of {_values(hidden)} of the training labels was hidden.")
     if any((one.config.get("metric") or {}).get("importance") for one in records):

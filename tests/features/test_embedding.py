@@ -190,6 +190,8 @@ def test_a_second_run_embeds_nothing_and_every_command_keeps_to_the_revision(com
     assert "embeddings: 80 computed, 0 reused" in ok(command(*reviews, *EMBED, *UNTRACKED))
     assert "embeddings: 0 computed, 80 reused" in ok(command(*reviews, *EMBED, *UNTRACKED, "cost.reject=0.3"))
     (job,) = latest_jobs(study)
+    said = f"pretrained model (model = tiny; revision = {job.record.config['preprocess']['revision']})"
+    assert said in max(study.glob("outputs/*/report.html")).read_text("utf-8")
     assert "identical" in ok(command("reproduce", job.folder))
     ok(command("predict", job.folder, "data.csv", "-o", "out.csv"))
     ok(command("export", job.folder, "-o", "model"))

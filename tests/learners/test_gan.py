@@ -132,6 +132,8 @@ def test_with_costs_and_tuning_it_reproduces_predicts_and_exports_without_pytorc
     ok(command(*PEOPLE, *UNTRACKED, *gan, *grid, "cost.reject=0.3", "calibration.folds=2"))
     (job,) = latest_jobs(study)
     assert "supervised_accuracy" in job.record.metrics and "torch" in job.record.versions
+    (report,) = study.glob("outputs/*/report.html")
+    assert "learning_rate tuned" in report.read_text("utf-8")
     assert "identical" in ok(command("reproduce", job.folder))
     ok(command("predict", job.folder, "people.csv", "-o", "out.csv"))
     ok(command("export", job.folder, "-o", "model"))
