@@ -1,7 +1,7 @@
 # Buys a row's columns one at a time, at the prices of cost.features, until deciding is cheaper.
 _target_: prexp.learners.Sequential
 components: null # of each class's density; null: chosen on held-out training rows
-breadth: 20 # how many sets of columns of each size the policy may pass through
+breadth: 10 # how many sets of columns of each size the policy may pass through
 min_samples_leaf: null # the fewest training rows that share an action; null: by their number
 caution: 2.0 # the standard errors by which a purchase must pay on the training rows
 _space_:

@@ -30,8 +30,8 @@ class Prices:
         return (times * self.of_inputs).sum(axis=1)
 
     def purchases(self, bought: np.ndarray) -> list[str]:
-        """For each row, the names of its columns in the order in which they were bought."""
-        orders, places = np.unique(bought, axis=0, return_inverse=True)
+        """For each row, the names of the columns that it paid for, in the order in which it did."""
+        orders, places = np.unique(bought * (self.of_inputs > 0), axis=0, return_inverse=True)
         texts = [
             "; ".join(self.inputs[column] for column in np.argsort(turns, kind="stable") if turns[column])
             for turns in orders

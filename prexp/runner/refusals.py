@@ -33,7 +33,7 @@ def refusal_alerts(job: Job, assessment: Assessment) -> list[str]:
     if refused > _TOO_MANY * len(prediction.refused) and not alerts:
         alerts.append(
             f"No grammar parses {refused / len(prediction.refused):.0%} of the test strings. "
-            "An inferred grammar accepts more with a lower classifier.memory."
+            "An inferred grammar accepts more with classifier.smoothing above 0, or a lower memory."
         )
     if refused and job.rank.depends_on == "costs" and job.rule.all_costs[0].reject is None:
         alerts.append(

@@ -14,6 +14,7 @@ from prexp.decisions.prices import RowCharge, Stakes
 from prexp.fitting.recipe import Recipe
 from prexp.fitting.task import Task
 from prexp.learners.answering import AnsweringClassifier
+from prexp.metrics.assessment import Assessment
 
 
 def check_stands_alone(recipe: Recipe, task: Task) -> None:
@@ -57,3 +58,15 @@ def _stakes(rule: Rule, inputs: list[str]) -> Stakes:
     # No other rule rejects a row because that is cheaper.
     reject = costs.reject if rule.method == "bayes" else None
     return Stakes(prices, charges, reject, costs.balanced, rule.priors, tuple(of_rows))
+
+
+def purchase_notes(assessment: Assessment) -> list[str]:
+    """Where a policy had nothing to choose, which is seldom what was meant."""
+    if assessment.prediction.bought is None or not assessment.rule:
+        return []
+    prices = assessment.rule.all_costs[0].prices
+    if prices is None or not prices.of_inputs.any():
+        return ["No input has a price, so the policy takes them all. cost.features gives them prices."]
+    if not prices.spending(assessment.prediction).any():
+        return ["A policy bought nothing, since no column is worth its price. cost.matrix prices the errors."]
+    return []

@@ -4,7 +4,7 @@ import numpy as np
 
 # The chances that a stretch is a hill, and that a hill's top has more on it.
 LANDSCAPES = {"climb": (0.6, 0.4), "hills": (0.75, 0.2), "peak": (0.75, 0.85)}
-_LONGEST, _SHORTEST = 24, 8
+_LONGEST, _SHORTEST = 32, 16
 _GARBLED = 0.02
 
 
@@ -22,7 +22,7 @@ def trail(landscape: str, random: np.random.RandomState) -> str:
 
     steps = ""
     while not _SHORTEST <= len(steps) <= _LONGEST:
-        parts = [level(6) for _ in range(random.randint(2, 4))]
+        parts = [level(6) for _ in range(random.randint(2, 6))]
         steps = ("u" if landscape == "climb" else "").join(parts)
     if random.rand() < _GARBLED:
         place = random.randint(len(steps))

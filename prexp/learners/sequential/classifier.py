@@ -53,7 +53,7 @@ class Sequential(AnsweringClassifier):
     def __init__(
         self,
         components: int | None = None,
-        breadth: int = 20,
+        breadth: int = 10,
         min_samples_leaf: int | None = None,
         caution: float = 2.0,
         stakes: Stakes | None = None,

@@ -4,10 +4,10 @@ A cell of the chart has a probability for each nonterminal. These are kept relat
 whose logarithm is the cell's scale, so that long strings do not underflow.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from prexp.learners.syntactic.binary import START, BinaryForm
 
@@ -23,11 +23,41 @@ class Strings(NamedTuple):
     lengths: np.ndarray
 
 
-class _Cells(NamedTuple):
-    """All those of one width."""
+class _Chart(NamedTuple):
+    values: np.ndarray  # nonterminals × widths × starts × strings
+    scales: np.ndarray  # widths × starts × strings
 
-    values: np.ndarray  # nonterminals × starts × strings
-    scales: np.ndarray  # starts × strings
+    def fill(self, width: int, values: np.ndarray, scales: np.ndarray | float) -> None:
+        greatest = values.max(axis=0)
+        divisors, starts = np.where(greatest > 0, greatest, 1), len(greatest)
+        self.values[:, width, :starts] = values / divisors
+        self.scales[width, :starts] = np.where(greatest > 0, scales + np.log(divisors), _NOTHING)
+
+    def divisors(self, width: int) -> np.ndarray:
+        """The scales of that width, made safe to divide by. Nothing comes down through an empty cell."""
+        scales = self.scales[width, : len(self.scales) - width]
+        return np.where(scales > _NOTHING, scales, 0)
+
+
+class _Joins(NamedTuple):
+    """Some binary rules, with the widths that their left children can have within a cell of one width."""
+
+    rules: np.ndarray  # among the binary ones
+    width: int
+    splits: range
+
+    def lefts(self, cells: np.ndarray) -> np.ndarray:
+        """A view of a chart's array that has splits in the place of widths."""
+        return cells[..., self.splits.start : self.splits.stop, : cells.shape[-3] - self.width, :]
+
+    def rights(self, cells: np.ndarray) -> np.ndarray:
+        """The same for the right children: each split on, they are one narrower and start one later."""
+        *outer, by_width, by_start, by_string = cells.strides
+        first = cells[..., self.width - self.splits.start :, self.splits.start :, :]
+        return as_strided(first, self.lefts(cells).shape, (*outer, by_start - by_width, by_start, by_string))
+
+    def scales(self, chart: _Chart) -> np.ndarray:
+        return self.lefts(chart.scales) + self.rights(chart.scales)
 
 
 class Parser:
@@ -42,13 +72,9 @@ class Parser:
         self._lexicon = np.zeros((size, len(form.terminals) + 1))
         self._lexicon[heads[rules], terminals] = probabilities[rules]
         rules = form.binary[0]
-        self._joins = self._chains[:, heads[rules]] * probabilities[rules]
-        long = form.are_long()
-        self._by_split = [
-            np.flatnonzero((left | long[form.binary[1]]) & (right | long[form.binary[2]]))
-            for left in (False, True)
-            for right in (False, True)
-        ]
+        self._parents = self._chains[:, heads[rules]] * probabilities[rules]
+        left, right = form.are_long()[form.binary[1:]]
+        self._by_children = [np.flatnonzero(kind) for kind in (~left, left & ~right, left & right)]
 
     def log_likelihoods(self, strings: Strings) -> np.ndarray:
         """-inf for a string that has no parse."""
@@ -61,17 +87,18 @@ class Parser:
         """
         form, chart = self._form, self._inside(strings)
         slopes, of_steps = np.zeros(len(form.heads)), np.zeros((form.size, form.size))
-        outside = {width: np.zeros_like(cells.values) for width, cells in chart.items()}
-        for width in sorted(chart, reverse=True):
-            values = chart[width].values
+        outside = np.zeros_like(chart.values)
+        for width in range(len(strings.codes), 0, -1):
+            cells = np.s_[:, width, : len(strings.codes) - width + 1]
+            values, own = chart.values[cells], outside[cells]
             whole = (strings.lengths == width) & (values[START, 0] > 0)
-            outside[width][START, 0, whole] += weights[whole] / values[START, 0, whole]
-            above = np.tensordot(self._chains.T, np.where(values > 0, outside.pop(width), 0), 1)
+            own[START, 0, whole] += weights[whole] / values[START, 0, whole]
+            above = _product(self._chains.T, np.where(values > 0, own, 0))
             of_steps += above.reshape(form.size, -1) @ values.reshape(form.size, -1).T
             if width > 1:
                 slopes[form.binary[0]] += self._pass_down(chart, outside, width, above)
             else:
-                slopes[form.lexical[0]] += self._lexical_slopes(strings, above / np.exp(_scales(chart[1])))
+                slopes[form.lexical[0]] += self._lexical_slopes(strings, above / np.exp(chart.divisors(1)))
         slopes += self._slopes_of_chains(of_steps, weights[strings.lengths == 0].sum())
         return slopes * self._probabilities, self._read_off(chart, strings)
 
@@ -104,56 +131,49 @@ class Parser:
             np.add.at(steps, (form.heads[rules], stays), self._probabilities[rules] * self._vanishing[goes])
         return steps
 
-    def _splits(self, width: int) -> Iterator[tuple[int, np.ndarray]]:
-        """The width of the left child, with the binary rules whose children can be that wide."""
-        for split in range(1, width):
-            if len(rules := self._by_split[2 * (split == 1) + (split == width - 1)]):
-                yield split, rules
+    def _joins(self, width: int) -> list[_Joins]:
+        """Most rules have a child that is one symbol wide, and so only one split."""
+        each = zip(self._by_children, (range(1, 2), range(width - 1, width), range(1, width)), strict=True)
+        return [_Joins(rules, width, splits) for rules, splits in each if len(rules)]
 
-    def _inside(self, strings: Strings) -> dict[int, _Cells]:
-        _, left, right = self._form.binary
-        words = (self._chains @ self._lexicon)[:, strings.codes]
-        chart = {1: _scaled(words, np.zeros(strings.codes.shape))}
-        for width in range(2, len(strings.codes) + 1):
-            starts = len(strings.codes) - width + 1
-            pairs = [(rules, *_children(chart, width, split)) for split, rules in self._splits(width)]
-            scales = np.full((starts, len(strings.lengths)), _NOTHING)
-            for _, first, second in pairs:
-                np.maximum(scales, first.scales + second.scales, out=scales)
-            sums = np.zeros((len(left), *scales.shape))
-            for rules, first, second in pairs:
-                products = first.values[left[rules]] * second.values[right[rules]]
-                sums[rules] += products * np.exp(first.scales + second.scales - scales)
-            chart[width] = _scaled(np.tensordot(self._joins, sums, 1), scales)
+    def _inside(self, strings: Strings) -> _Chart:
+        (_, left, right), (length, count) = self._form.binary, strings.codes.shape
+        shape = (length + 1, length, count)
+        chart = _Chart(np.zeros((self._form.size, *shape)), np.full(shape, _NOTHING))
+        chart.fill(1, (self._chains @ self._lexicon)[:, strings.codes], 0)
+        for width in range(2, length + 1):
+            joins = [(one, one.scales(chart)) for one in self._joins(width)]
+            greatest = np.full((length - width + 1, count), _NOTHING)
+            for _, scales in joins:
+                np.maximum(greatest, scales.max(axis=0), out=greatest)
+            sums = np.zeros((len(left), *greatest.shape))
+            for one, scales in joins:
+                lefts, rights = one.lefts(chart.values), one.rights(chart.values)
+                children = lefts[left[one.rules]], rights[right[one.rules]]
+                sums[one.rules] = np.einsum("rkps,rkps,kps->rps", *children, _exp(scales - greatest))
+            chart.fill(width, _product(self._parents, sums), greatest)
         return chart
 
-    def _read_off(self, chart: dict[int, _Cells], strings: Strings) -> np.ndarray:
-        values, scales = np.full(len(strings.lengths), self._vanishing[START]), np.zeros(len(strings.lengths))
-        for width in np.unique(strings.lengths[strings.lengths > 0]).tolist():
-            own = strings.lengths == width
-            values[own], scales[own] = chart[width].values[START, 0, own], chart[width].scales[0, own]
+    def _read_off(self, chart: _Chart, strings: Strings) -> np.ndarray:
+        wholes, is_empty = (strings.lengths, 0, np.arange(len(strings.lengths))), strings.lengths == 0
+        values = np.where(is_empty, self._vanishing[START], chart.values[START][wholes])
         with np.errstate(divide="ignore"):
-            return np.log(values) + scales
+            return np.log(values) + np.where(is_empty, 0, chart.scales[wholes])
 
-    def _pass_down(
-        self, chart: dict[int, _Cells], outside: dict[int, np.ndarray], width: int, above: np.ndarray
-    ) -> np.ndarray:
+    def _pass_down(self, chart: _Chart, outside: np.ndarray, width: int, above: np.ndarray) -> np.ndarray:
         """Adds to the children's outside probabilities, and gives the slopes of the binary rules."""
-        form, starts, scales = self._form, above.shape[1], _scales(chart[width])
-        numbers, left, right = form.binary
-        slopes, of_rules = np.zeros(len(numbers)), above[form.heads[numbers]]
-        # Several rules may have one child, and a product sums them far faster than np.add.at.
-        to_left, to_right = (
-            np.eye(form.size)[:, one] * self._probabilities[numbers] for one in (left, right)
-        )
-        for split, rules in self._splits(width):
-            first, second = _children(chart, width, split)
-            factors = np.exp(np.minimum(first.scales + second.scales - scales, _HIGHEST_EXPONENT))
-            parents, lefts = of_rules[rules] * factors, first.values[left[rules]]
-            for_left = parents * second.values[right[rules]]
-            slopes[rules] += np.einsum("rps,rps->r", for_left, lefts)
-            outside[split][:, :starts] += np.tensordot(to_left[:, rules], for_left, 1)
-            outside[width - split][:, split:] += np.tensordot(to_right[:, rules], parents * lefts, 1)
+        slopes, divisors = np.zeros(self._form.binary.shape[1]), chart.divisors(width)
+        for one in self._joins(width):
+            lefts, rights = one.lefts(chart.values), one.rights(chart.values)
+            to_lefts, to_rights = one.lefts(outside), one.rights(outside)
+            factors = _exp(one.scales(chart) - divisors)
+            for place in one.rules.tolist():
+                rule, left, right = self._form.binary[:, place].tolist()
+                parents = above[self._form.heads[rule]] * factors
+                for_left = parents * rights[right]
+                slopes[place] = (for_left * lefts[left]).sum()
+                to_lefts[left] += for_left * self._probabilities[rule]
+                to_rights[right] += parents * lefts[left] * self._probabilities[rule]
         return slopes
 
     def _lexical_slopes(self, strings: Strings, above: np.ndarray) -> np.ndarray:
@@ -188,22 +208,10 @@ def _closure(steps: np.ndarray) -> np.ndarray:
     return total
 
 
-def _scaled(values: np.ndarray, scales: np.ndarray) -> _Cells:
-    greatest = values.max(axis=0)
-    divisors = np.where(greatest > 0, greatest, 1)
-    return _Cells(values / divisors, np.where(greatest > 0, scales + np.log(divisors), _NOTHING))
+def _product(matrix: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    return (matrix @ cells.reshape(len(cells), cells.shape[1] * cells.shape[2])).reshape(-1, *cells.shape[1:])
 
 
-def _scales(cells: _Cells) -> np.ndarray:
-    """Safe to divide by: nothing comes down through an empty cell, whatever its scale."""
-    return np.where(cells.scales > _NOTHING, cells.scales, 0)
-
-
-def _children(chart: dict[int, _Cells], width: int, split: int) -> tuple[_Cells, _Cells]:
-    """The cells to the left and to the right of the split, for each cell of that width."""
-    first, second = chart[split], chart[width - split]
-    starts = len(second.scales) - split
-    return (
-        _Cells(first.values[:, :starts], first.scales[:starts]),
-        _Cells(second.values[:, split:], second.scales[split:]),
-    )
+def _exp(exponents: np.ndarray) -> np.ndarray:
+    """Bounded, as it is slow where it underflows, which it does for every empty cell."""
+    return np.exp(exponents.clip(-_HIGHEST_EXPONENT, _HIGHEST_EXPONENT))

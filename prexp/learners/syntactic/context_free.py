@@ -42,10 +42,14 @@ class ContextFree:
                 counts += found
             # A nonterminal that no string uses keeps its probabilities.
             is_used = np.bincount(self.form.heads, counts + self.smoothing)[self.form.heads] > 0
-            self.probabilities = self._shares(np.where(is_used, counts + self.smoothing, self.probabilities))
+            before = self.probabilities
+            self.probabilities = self._shares(np.where(is_used, counts + self.smoothing, before))
             parsed = np.isfinite(logs)
             likelihood = float(weights[parsed] @ logs[parsed])
-            if abs(likelihood - previous) <= _SETTLED * weights[parsed].sum():
+            is_fixed = np.allclose(
+                self.probabilities, before
+            )  # at the second step, if no string is ambiguous
+            if is_fixed or abs(likelihood - previous) <= _SETTLED * weights[parsed].sum():
                 break
             previous = likelihood
         return float(weights[~parsed].sum() / weights.sum())
@@ -81,8 +85,8 @@ class ContextFree:
         start, negated = 0, -np.array(lengths)
         while start < len(lengths):
             longest = lengths[start]
-            numbers = (longest + 1) ** 2 // 2 * max(self.form.size, self.form.binary.shape[1]) + 1
-            alike = int(np.searchsorted(negated, -min(0.8 * longest, longest - 4), "right"))
+            numbers = (longest + 1) ** 2 * max(self.form.size, self.form.binary.shape[1])
+            alike = int(np.searchsorted(negated, -min(0.8 * longest, longest - 8), "right"))
             end = min(alike, start + max(_CHART_NUMBERS // numbers, 1))
             yield slice(start, end)
             start = end

@@ -13,11 +13,11 @@ _MOST_DRAWN = 20
 
 def _purchases(task: Task, assessment: ClassAssessment) -> Displays:
     prices, bought = assessment.costs.prices, assessment.prediction.bought
-    if prices is None or bought is None:
+    if prices is None or bought is None or not prices.of_inputs.any():
         return {}
     shares = np.array([assessment.mean(turns > 0).value for turns in bought.T])
-    order = np.argsort(-shares, kind="stable").tolist()
     each = prices.of_inputs
+    order = [at for at in np.argsort(-shares, kind="stable").tolist() if each[at]]
     rows = [
         [prices.inputs[at], float(each[at]), float(shares[at]), float(each[at] * shares[at])] for at in order
     ]
