@@ -15,6 +15,8 @@ from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
 from prexp.reports import phrases
 
 Config = Mapping[str, Any]
+_VECTORS = "vectors"
+_LONGEST_VALUE = 60  # letters
 _MOST_VALUES, _MOST_PARAGRAPHS, _MOST_CLASSES = 12, 12, 12
 
 
@@ -67,7 +69,10 @@ def _and(words: Iterable[str], last: str = "and") -> str:
 
 
 def _values(values: Iterable[object]) -> str:
-    distinct = list(dict.fromkeys(map(shown, values)))
+    texts = dict.fromkeys(map(shown, values))
+    distinct = list(
+        dict.fromkeys(text if len(text) <= _LONGEST_VALUE else "as in config.yaml" for text in texts)
+    )
     if len(distinct) > _MOST_VALUES:
         return f"{', '.join(distinct[:3])}, …, {distinct[-1]} ({len(distinct):,} values)"
     return _and(distinct, "or")
@@ -145,25 +150,48 @@ def _learners(records: Sequence[JobRecord]) -> list[str]:
 
 
 def _preprocessing(records: Sequence[JobRecord]) -> list[str]:
-    configs = [config["preprocess"] for config in _configs(records)]
-    roles = {role for record in records for role in record.data.roles}
-    encoded = [with_embed_section(config) for config in configs if not config.get("raw")]
     sentences = []
-    if len(encoded) < len(configs):
-        sentences.append(
-            f"{'In some jobs, the' if encoded else 'The'} pipeline got the table as it was read."
-        )
-    if encoded:
-        sentences += [sentence for role, sentence in phrases.ENCODINGS.items() if role in roles]
-    if encoded and roles & phrases.SCALED_ROLES:
-        scales = dict.fromkeys(phrases.scaling(config.get("scale", "standard")) for config in encoded)
-        sentences.append(f"Numbers were {_and(scales, 'or')}, and any gaps were filled with the mean.")
+    kinds_taken = list(dict.fromkeys(kind for record in records for kind in _takes(record)))
+    for kind in kinds_taken:
+        if kind != _VECTORS:
+            scope = "Some pipelines" if len(kinds_taken) > 1 else "The pipeline"
+            sentences.append(f"{scope} got {'the' if kind == 'table' else 'each'} {kind} as it was read.")
+    fitted = _encoding([record for record in records if _VECTORS in _takes(record)]) + _later_steps(records)
+    if fitted and any(record.splits.method != "whole" for record in records):
+        fitted.append("All of this was fitted on the training rows of each split alone.")
+    return sentences + fitted
+
+
+def _takes(record: JobRecord) -> list[str]:
+    """A record that does not say is taken to be encoded, unless its inputs could have been used whole."""
+    if record.takes:
+        return record.takes
+    if record.config["preprocess"].get("raw"):
+        return ["table"]
+    return [] if record.data.roles.keys() & phrases.MAY_GO_WHOLE else [_VECTORS]
+
+
+def _encoding(records: Sequence[JobRecord]) -> list[str]:
+    configs = [with_embed_section(config["preprocess"]) for config in _configs(records)]
+    roles = {role for record in records for role in record.data.roles}
+    sentences = [sentence for role, sentence in phrases.ENCODINGS.items() if role in roles]
+    unembedded = [config for config in configs if not config.get("embed")]
+    if unembedded and roles & phrases.SCALED_ROLES:
+        scales = dict.fromkeys(phrases.scaling(config.get("scale", "standard")) for config in unembedded)
+        gaps = dict.fromkeys(phrases.GAPS[record.keeps_gaps] for record in records)
+        sentences.append(f"Numbers were {_and(scales, 'or')}, and any gaps were {_and(gaps, 'or')}.")
     for key, sentence in phrases.DESCRIPTORS.items():
-        if own := [config[key] for config in encoded if config.get(key)]:
+        if own := [config[key] for config in configs if config.get(key)]:
             sentences.append(sentence.format(_settings(own)))
-    if any(not config.get("embed") for config in encoded) and "text" in roles:
-        own = [config.get("tfidf") or {} for config in encoded]
-        sentences.append(f"Text became TF-IDF weights{_settings(own)}.")
+    if unembedded and "text" in roles:
+        weights = _settings(config.get("tfidf") or {} for config in unembedded)
+        sentences.append(f"Text became TF-IDF weights{weights}.")
+    return sentences
+
+
+def _later_steps(records: Sequence[JobRecord]) -> list[str]:
+    configs = [config["preprocess"] for config in _configs(records)]
+    sentences = []
     chains = [_steps(config) for config in configs]
     kinds: dict[tuple[str, ...], list[list[Config]]] = {}
     for chain in filter(None, chains):
@@ -172,8 +200,6 @@ def _preprocessing(records: Sequence[JobRecord]) -> list[str]:
         steps = [words for step in zip(*own_chains, strict=True) for words in _parts(step)]
         scope = "Then came" if len(own_chains) == len(chains) else "Some pipelines then had"
         sentences.append(f"{scope} {', then '.join(steps)}.")
-    if sentences and any(record.splits.method != "whole" for record in records):
-        sentences.append("All of this was fitted on the training rows of each split alone.")
     return sentences
 
 
@@ -246,15 +272,7 @@ def _other_steps(records: Sequence[JobRecord]) -> list[str]:
 
 
 def _costs(record: JobRecord) -> str:
-    if not record.costs:
-        return ""
-    text = f"{record.costs[0].upper()}{record.costs[1:]}."
-    if prices := record.config["cost"].get("features"):
-        if isinstance(prices, dict):
-            prices = [f"{name} {price}" for name, price in prices.items()]
-        listed = listing(prices if isinstance(prices, list) else [prices], 20)
-        text += f" Each column that was measured had a price ({listed})."
-    return text
+    return record.costs and f"{record.costs[0].upper()}{record.costs[1:]}."
 
 
 def _decision(record: JobRecord) -> str:

@@ -39,7 +39,8 @@ _PARTS = {
     "kmeans": "k-means",
     "mixture": "a Gaussian mixture",
     "agglomerative": "agglomerative clustering",
-    "GrammarClassifier": "a stochastic grammar for each class",
+    "Grammar": "a stochastic grammar for each class",
+    "Sequential": "a sequential policy that buys columns one at a time",
     "Pca": "principal component analysis",
     "Fisher": "projection on Fisher's discriminant directions",
     "KBest": "selection of the columns with the highest F statistic",
@@ -55,7 +56,12 @@ COLUMN_KEYS = {
     "subgroups": "Subgroups were formed by {}.",
 }
 # By the columns' roles.
-ENCODINGS = {"category": "Categories were encoded as indicators."}
+ENCODINGS = {
+    "category": "Categories were encoded as indicators.",
+    "graph": "Graphs were described by counts of their Weisfeiler-Lehman subtrees.",
+}
+MAY_GO_WHOLE = {"text", "graph"}
+GAPS = {False: "filled with the mean", True: "left to the pipeline"}  # by whether it keeps them
 SCALED_ROLES = {"number", "date"}
 _SCALES = {"standard": "standardised", "minmax": "scaled to the range 0 to 1", "none": "left unscaled"}
 # By the keys of `preprocess`.

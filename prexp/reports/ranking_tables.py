@@ -14,20 +14,23 @@ from prexp.reports.displays import Table
 from prexp.reports.summary import metric_columns
 from prexp.reports.tables import as_text
 
-# Shown beside the metric that ranks, where the jobs have them and they say something.
-_COMPANIONS = (
+# Shown beside the metric that ranks, where the jobs have them and they say something. A job has one of the
+# first kind only if its study is about that, so those are always shown.
+_PARTICULAR = (
     "spending",
-    "accuracy",
     "supervised_accuracy",
     "group_accuracy",
     "line_accuracy",
     "character_error_rate",
     "miscut_rate",
-    "reject_rate",
     "bayes_error",
     "train_error",
     "vapnik_bound",
     "train_rmse",
+)
+_USUAL = (
+    "accuracy",
+    "reject_rate",
     "subset_accuracy",
     "f1",
     "roc_auc",
@@ -90,7 +93,7 @@ class Section:
 def sections(
     verdict: Verdict, companions: int = 5, differences: bool = True, seconds: bool = False
 ) -> list[Section]:
-    """`companions` is how many other metrics to show. Those of rejects and of two classes always are."""
+    """`companions` is how many other metrics to show. The essential ones are shown in any case."""
     found, alone = [], []
     for ranking, rows in zip(verdict.rankings, _rows(verdict), strict=True):
         if len(rows) == 1:
@@ -204,7 +207,7 @@ def _beside(rows: Sequence[Row], companions: int) -> list[str]:
 
 def _essential(rows: Sequence[Row]) -> list[str]:
     classifiers = [row.record for row in rows if row.record.task == CLASSIFICATION]
-    names = []
+    names = _informative(rows, _PARTICULAR)
     if any(one.metrics.get("reject_rate") for one in classifiers):
         # A share of the weight is no number of rows.
         is_weighted = any(one.config["dataset"].get("weight") for one in classifiers)
@@ -215,13 +218,9 @@ def _essential(rows: Sequence[Row]) -> list[str]:
     return [name for name in names if not all(name in own for own in shown)]
 
 
-def _informative(rows: Sequence[Row]) -> list[str]:
+def _informative(rows: Sequence[Row], names: Sequence[str] = _USUAL) -> list[str]:
     leads = {row.metric for row in rows}
-    return [
-        name
-        for name in _COMPANIONS
-        if name not in leads and any(row.record.metrics.get(name) for row in rows)
-    ]
+    return [name for name in names if name not in leads and any(row.record.metrics.get(name) for row in rows)]
 
 
 def _table(

@@ -22,7 +22,7 @@ from prexp.results.result import MOST_PLOTS_SHOWN, Result, known_name
 from prexp.runner.summarising import tracebacks_of
 from prexp.store.outputs import StoredJob
 
-_OF_A_JOB = "A job has its own, which .best or .result(JOB) gives."
+_OF_A_JOB = "Each job has its own: see .best and .result(JOB), or prexp plot --job NAME."
 
 
 class Sweep(pd.DataFrame):
