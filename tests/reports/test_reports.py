@@ -8,6 +8,7 @@ from PIL import Image
 
 from prexp.core.memo import Memo
 from prexp.reports import canvas, fonts, tables
+from prexp.reports.charts import chart_drawing
 from prexp.reports.displays import Chart, Counts, Series, Table
 from prexp.reports.files import rendered
 from prexp.reports.latex import latex
@@ -89,3 +90,11 @@ def test_markdown_and_latex_are_escaped():
         r"| 50% \& \$y\$ | undefined |",
     ]
     assert r"a\_b & c \\" in latex(table) and r"50\% \& \$y\$ & undefined \\" in latex(table)
+
+
+def test_looking_up_only_the_changed_pixels_gives_the_whole_picture():
+    frame = canvas.Frame(chart_drawing(curve()).layout)
+    for top in (0.3, 0.9):
+        whole = canvas.in_palette(frame.painted(chart_drawing(curve(top=top))))
+        quick = frame.painted_in_palette(chart_drawing(curve(top=top)))
+        np.testing.assert_array_equal(quick.convert("RGB"), whole.convert("RGB"))
