@@ -22,6 +22,7 @@ defaults:
 
 seed: 0 # of the splits, and of whatever is fitted on them
 row_order: content # in which learners get their rows; file: as the file has them
+solvers: shared # SVMs, ridge and lasso start from a matrix that a sweep shares; own: just as in scikit-learn
 resume: false # skip the jobs that are already finished
 cache: true # keep scores and costly features in outputs/cache, and reuse them
 workers: null # processes; null: one for each core that this process may use

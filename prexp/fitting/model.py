@@ -113,7 +113,7 @@ def _fitted(task: Task, recipe: Recipe, variants: list[Variant], training: Train
             from prexp.learners.semi_supervised import semi_supervised
 
             estimator = semi_supervised(recipe.supervision, estimator, training.features.shape[0])
-        else:
+        elif recipe.takes_stand_in:
             estimator = adapter_of(estimator).stand_in()
         fitted = task.fit_type(estimator, variants, task.dataset.classes)
         # A copy, since other jobs go on using the targets.

@@ -29,6 +29,7 @@ class Recipe:
     threshold_folds: int = 0  # for a rule that is fitted: the inner folds whose predictions it gets
     context: Context | None = None  # which comes after calibration
     defers_context: bool = False  # its prediction keeps what a context will need
+    takes_stand_in: bool = True  # solvers=shared
     # The digest of the code behind it. None: its scores are not cached, as that code may change unseen.
     code: str | None = None
 
@@ -92,8 +93,10 @@ class Recipe:
     @cached_property
     def variant(self) -> Variant:
         """The learner's parameters of which one fit serves every value."""
-        shared = self.adapter.shared_params if self.supervision.method == "supervised" else ()
-        return {name: getattr(self.learner.prototype, name) for name in shared}
+        needs_stand_in = self.adapter.stand_in() is not self.adapter.estimator
+        if self.supervision.method != "supervised" or (needs_stand_in and not self.takes_stand_in):
+            return {}
+        return {name: getattr(self.learner.prototype, name) for name in self.adapter.shared_params}
 
     @cached_property
     def learner_key(self) -> str:

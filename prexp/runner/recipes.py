@@ -42,6 +42,7 @@ def drafted(
         config.row_order == "content",
         kind,
         outer=outer,
+        takes_stand_in=config.solvers == "shared",
     )
 
 

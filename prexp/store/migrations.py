@@ -12,7 +12,6 @@ from prexp.core.record import JobRecord
 Json = dict[str, Any]
 
 _MOST_NAMES = 200  # of one role, in a record
-_SHARED_SOLVERS = ("SVC", "SVR", ".Ridge", ".Lasso", ".ElasticNet")
 _CALIBRATED = " gets its posteriors from a sigmoid fitted on inner folds."
 # The keys that prexp's learners have gained, with the values that give the results of format 1.
 _LEARNER_KEYS: dict[str, Json] = {
@@ -56,7 +55,7 @@ def _spell_out_format_1(job: Json) -> None:
             module, _, name = str(part["_target_"]).rpartition(".")
             if module.startswith("prexp.learners"):
                 part.update(_LEARNER_KEYS.get(name, {}))
-    config["row_order"] = "file"
+    config.update(row_order="file", solvers="own")
     job["splits"]["tested_by"] = _tested_by(job["splits"])
     job["splits"]["test_to_train"] /= config["splitter"].get("train_share", 1)
     config["metric"]["rank"] = _as_text(job["rank"])
@@ -175,10 +174,6 @@ CHANGES = [
     Change(
         "Text is now sampled in sorted order to choose between words and characters as its terms.",
         lambda record: "text" in record.data.roles and record.data.rows >= 2000,
-    ),
-    Change(
-        "Support vector machines, ridge and lasso now start from a shared matrix, with other rounding.",
-        lambda record: any(target.endswith(_SHARED_SOLVERS) for target in targets_of(record)),
     ),
     Change(
         "ARFF is now read as Weka reads it, and a level that a file declares, such as NA, is no gap.",

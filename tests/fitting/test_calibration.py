@@ -85,8 +85,8 @@ def test_an_imbalance_does_not_count_twice(figures, bent):
 def test_only_what_the_rule_needs_and_cannot_trust_is_calibrated(planned):
     plan = planned("classifier=svm,lda,logistic,majority", "cost.reject=null,0.2", "decision=bayes,map")
     pairs = zip(plan.records, plan.jobs, strict=True)
-    calibrated = [record.name for record, job in pairs if job.recipes[0].calibration]
-    assert calibrated == ["svm reject=0.2 decision=bayes", "lda reject=0.2 decision=bayes"]
+    calibrated = [list(record.varied.values()) for record, job in pairs if job.recipes[0].calibration]
+    assert calibrated == [["svm", 0.2, "bayes"], ["lda", 0.2, "bayes"]]
     for doubt in (["classifier.C=0.01"], ["splitter.train_share=0.2"], ["dataset=sentences"]):
         assert planned("classifier=logistic", "cost.reject=0.2", *doubt).jobs[0].recipes[0].calibration
 

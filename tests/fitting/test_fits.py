@@ -31,8 +31,9 @@ QUICK = {
     "boosting": {"max_iter": 5, "min_samples_leaf": 3, "learning_rate": 0.5},
     "mlp": {"hidden_layer_sizes": [12], "learning_rate_init": 0.05, "tol": 0.01},
 }
+NEED_MORE = ("hmm", "grammar", "sequential")  # than a table of numbers: sequences, or prices
 OPTIONS = [
-    *((path.stem, {}) for path in sorted(CONF.glob("classifier/*.yaml")) if path.stem != "hmm"),
+    *((path.stem, {}) for path in sorted(CONF.glob("classifier/*.yaml")) if path.stem not in NEED_MORE),
     *(("knn", {"distance": name}) for name in ("manhattan", "cosine", "mahalanobis")),
     *(("nearest_mean", {"distance": name}) for name in ("manhattan", "cosine")),
     *(("naive_bayes", {"density": name}) for name in ("gamma", "bernoulli")),
@@ -45,6 +46,7 @@ OPTIONS = [
 
 def configured(name, group="classifier", **params):
     config = OmegaConf.to_container(OmegaConf.load(CONF / group / f"{name}.yaml")) | QUICK.get(name, {})
+    del config["_space_"]
     return Component(config, instantiate(config | params, _convert_="all")).fresh(0)
 
 
@@ -84,7 +86,7 @@ def test_every_classifier_takes_awkward_data(name, params):
             with pytest.raises(ValueError, match="worse than random"):
                 fitted(ClassifierFit, clone(prototype), X, y)
             continue
-        ((scores, _),) = fitted(ClassifierFit, clone(prototype), X, y).scores_each(X)
+        ((scores, *_),) = fitted(ClassifierFit, clone(prototype), X, y).scores_each(X)
         assert scores.shape == (len(y), 3), kind
         if adapter_of(prototype).score_kind == "posterior":
             assert scores.min() >= 0, kind
@@ -186,7 +188,7 @@ def test_a_declared_vc_dimension_means_a_hyperplane(name, params):
 def test_a_class_that_training_lacks_has_a_column_and_never_wins(name, present):
     X, y = blobs(apart=6)
     kept = np.isin(y, present)
-    ((scores, _),) = fitted(ClassifierFit, configured(name), X[kept], y[kept]).scores_each(X)
+    ((scores, *_),) = fitted(ClassifierFit, configured(name), X[kept], y[kept]).scores_each(X)
     assert np.array_equal(scores[kept].argmax(axis=1), y[kept])
     assert (scores[:, 0] < scores.max(axis=1)).all()
 
@@ -207,7 +209,7 @@ def test_scores_for_pairs_of_classes_become_scikit_learns_for_each_class(wrap, c
         fit = fitted(
             ClassifierFit, wrap(SVC(decision_function_shape=shape)), X[:90], y[:90], "abcd"[:classes]
         )
-        ((scores, own),) = fit.scores_each(X)
+        ((scores, own, *_),) = fit.scores_each(X)
         assert scores == pytest.approx(peer.decision_function(X))
         assert np.array_equal(own, peer.predict(X))
 
@@ -216,7 +218,7 @@ def test_scores_for_pairs_of_classes_become_scikit_learns_for_each_class(wrap, c
 def test_several_labels_equal_a_classifier_for_each(name):
     X, y = blobs()
     labels = np.column_stack([y == 0, X[:, 0] > X[:, 1], np.zeros(len(y))]).astype(int)
-    ((scores, _),) = fitted(MultiLabelFit, configured(name), X, labels).scores_each(X)
+    ((scores, *_),) = fitted(MultiLabelFit, configured(name), X, labels).scores_each(X)
     for column in (0, 1):
         peer = configured(name).fit(X, labels[:, column])
         expected = peer.decision_function(X) if name == "svm" else peer.predict_proba(X)[:, 1]
@@ -228,6 +230,6 @@ def test_several_labels_equal_a_classifier_for_each(name):
 def test_clusterers_place_new_rows(name):
     X, y = blobs(apart=9)
     fit = fitted(ClustererFit, configured(name, "clusterer"), X[:70], None)
-    ((scores, _),) = fit.scores_each(X[70:])
+    ((scores, *_),) = fit.scores_each(X[70:])
     assert adjusted_rand_score(y[70:], scores[:, 0]) == 1
     assert fit.facts(X[70:], scores)["silhouette"] == pytest.approx(silhouette_score(X[70:], y[70:]))

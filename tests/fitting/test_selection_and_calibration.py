@@ -160,3 +160,15 @@ def test_the_bayes_risk_has_its_closed_form(assessed):
     assert measured(one, "bayes_risk") == pytest.approx(
         (norm.sf(threshold) + 5 * norm.cdf(threshold - 2)) / 2, abs=2e-3
     )
+
+
+def test_own_solvers_give_scikit_learns_very_scores(planned, assessed):
+    overrides = ["dataset=breast_cancer", "splitter=holdout", "classifier=svm", "preprocess=none"]
+    overrides += ["row_order=file", "classifier.C=1,10", "solvers=own,shared"]
+    job = planned(*overrides).jobs[0]
+    (split,), X, y = job.resampling.splits, load_breast_cancer().data, job.task.dataset.targets
+    scores = [one.prediction.scores for one in assessed(*overrides)]
+    for C, own, shared in zip((1, 10), scores[::2], scores[1::2], strict=True):
+        theirs = SVC(C=C).fit(X[split.train], y[split.train]).decision_function(X[split.test])
+        assert np.array_equal(own[:, 1] - own[:, 0], theirs)
+        np.testing.assert_allclose(shared, own, atol=0.01)

@@ -236,6 +236,7 @@ class JobConfig(Section):
     tracking: Tracking
     seed: Seed = 0
     row_order: Literal["content", "file"] = "content"
+    solvers: Literal["shared", "own"] = "shared"
     resume: bool = False
     cache: bool = True
     workers: Count | None = None

@@ -5,7 +5,7 @@ from functools import cache
 from sklearn.base import BaseEstimator
 
 from prexp.core.plugins import declared_in
-from prexp.learners.capabilities import Adapter, is_prexps, package_of
+from prexp.learners.capabilities import Adapter, package_of
 
 __all__ = ["adapter_of"]
 
@@ -21,7 +21,7 @@ def _adapter_for(estimator_type: type) -> type[Adapter]:
     adapters: list[type[Adapter]] = declared_in(__name__, "ADAPTERS")
     by_type = {name: adapter for adapter in adapters for name in adapter.types}
     for owner in estimator_type.__mro__:
-        package = "prexp" if is_prexps(owner) else package_of(owner)
+        package = package_of(owner)
         if adapter := by_type.get(f"{package}.{owner.__name__}"):
             return adapter
         if "__init__" in vars(owner) and (adapter := by_type.get(f"{package}.*")):
