@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from prexp.core import schema
 from prexp.core.dataset import Inputs
 from prexp.core.errors import UsageError
 from prexp.core.prediction import HELD_OUT, Prediction, ScoreKind, joined
@@ -61,7 +60,8 @@ def fit_model(task: Task, split: Split, recipe: AnyRecipe) -> Model:
     split = task.weighty(split)
     (settled,) = _settled(task, split, [recipe])
     (model,) = Fitter(task, split).models([settled.candidate])
-    correction = _with_choice(_correction(task, settled, model.kind), recipe, settled.choice)
+    calibration = _calibration(task, model.kind, settled)
+    correction = _with_choice(_with_held_out(task, settled, calibration), recipe, settled.choice)
     return replace(
         model, kind=correction.kind, calibrator=correction.calibrator, facts=model.facts | correction.facts
     )
@@ -74,12 +74,16 @@ def _predict(
     settled = _settled(task, split, recipes)
     plain = _distinct([one.candidate.plain for one in settled])
     raws = raw_predictions(task, widened(task, split), plain, extras, probe)
+    calibrations: dict[str, Correction] = {}  # which all contexts share
     corrections: dict[str, Correction] = {}
     predictions = []
     for recipe, one in zip(recipes, settled, strict=True):
         raw = raws[one.candidate.plain.key]
         if one.candidate.key not in corrections:
-            corrections[one.candidate.key] = _correction(task, one, raw.kind)
+            alone = replace(one.candidate, context=None) if one.candidate.context else one.candidate
+            if alone.key not in calibrations:
+                calibrations[alone.key] = _calibration(task, raw.kind, one)
+            corrections[one.candidate.key] = _with_held_out(task, one, calibrations[alone.key])
         correction = _with_choice(corrections[one.candidate.key], recipe, one.choice)
         effort = {**effort_of(filter(None, [raw, one.held_out])), **(one.choice.effort if one.choice else {})}
         corrected = correction._replace(facts=correction.facts | {EFFORT: effort}).of(raw)
@@ -158,10 +162,9 @@ def _inner_folds(task: Task, split: Split, recipe: Recipe) -> list[Split]:
     return splits
 
 
-def _correction(task: Task, settled: _Settled, kind: ScoreKind) -> Correction:
-    """`kind` is that of the raw scores."""
+def _with_held_out(task: Task, settled: _Settled, correction: Correction) -> Correction:
+    """With the inner models' prediction, where a threshold is to be fitted on it."""
     candidate, inner = settled.candidate, settled.held_out
-    correction = _calibration(task, kind, candidate.calibration, inner)
     if not candidate.threshold_folds:
         return correction
     if inner is None:
@@ -177,10 +180,9 @@ def _correction(task: Task, settled: _Settled, kind: ScoreKind) -> Correction:
     return correction._replace(facts=correction.facts | {HELD_OUT: held_out})
 
 
-def _calibration(
-    task: Task, kind: ScoreKind, config: schema.Calibration | None, inner: Prediction | None
-) -> Correction:
-    """calibration=auto does without where posteriors exist and the rows are too few."""
+def _calibration(task: Task, kind: ScoreKind, settled: _Settled) -> Correction:
+    """`kind` is that of the raw scores. calibration=auto leaves posteriors alone if the rows are too few."""
+    config, inner = settled.candidate.calibration, settled.held_out
     if config is None:
         return Correction(kind, None, {})
     calibrator = CALIBRATORS[config.method](config, kind, task.dataset.targets.ndim == 1)

@@ -41,6 +41,10 @@ class _Part(NamedTuple):
     def height(self) -> int:
         return self.bottom - self.top
 
+    @property
+    def box(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
     def with_(self, other: "_Part") -> "_Part":
         return _Part(
             min(self.left, other.left),
@@ -61,7 +65,11 @@ def cut(image: Image.Image, keys: Cutting) -> Cut:
     characters = _characters(blots, keys)
     boxes = np.array([part[:4] for part in characters], float).reshape(-1, 4)
     usual = np.median(boxes[:, 3] - boxes[:, 1]) if characters else 0
-    pieces = [_piece(ink, blots, part, usual, keys.image_size) for part in characters]
+    owners = _owners(blots, characters)
+    pieces = [
+        _piece(ink[part.box] * (owners[part.box] == number), usual, keys.image_size)
+        for number, part in enumerate(characters, 1)
+    ]
     preview = _at_most(image, _PREVIEW_HEIGHT)
     return Cut(
         np.array(pieces, np.uint8).reshape(-1, keys.image_size, keys.image_size),
@@ -162,10 +170,16 @@ def _is_point(part: _Part, baseline: int, height: float) -> bool:
     return max(part.width, part.height) < height / 4 and part.bottom > baseline - height / 8
 
 
-def _piece(ink: np.ndarray, blots: np.ndarray, part: _Part, usual_height: float, side: int) -> np.ndarray:
-    """In the middle of a square. A small character, such as a point, stays small."""
-    area = np.s_[part.top : part.bottom, part.left : part.right]
-    own = ink[area] * ndimage.binary_dilation(np.isin(blots[area], part.blots), _TOUCHING)
+def _owners(blots: np.ndarray, characters: list[_Part]) -> np.ndarray:
+    """For each pixel in or next to a character's blots, that character's number, from 1."""
+    numbers = np.zeros(blots.max() + 1, np.int32)
+    for number, part in enumerate(characters, 1):
+        numbers[list(part.blots)] = number
+    return ndimage.maximum_filter(numbers[blots], 3)
+
+
+def _piece(own: np.ndarray, usual_height: float, side: int) -> np.ndarray:
+    """A character's ink, in the middle of a square. A small one, such as a point, stays small."""
     size = round(1.2 * max(*own.shape, usual_height))
     square = np.zeros((size, size), np.float32)
     down, across = (size - own.shape[0]) // 2, (size - own.shape[1]) // 2

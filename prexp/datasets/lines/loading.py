@@ -33,7 +33,13 @@ def load_lines(config: LineData | PlateData, raw: bool, wanted: Wanted) -> Datas
         return _dataset("plates", _cuts(images, config, config.rows), texts)
     files = {"dataset.path": config.path, "dataset.test_path": config.test_path}
     tables = [line_table(path, key, config) for key, path in files.items() if path is not None]
-    transcripts = [text for table in tables for text in table.texts(_target(table, config, wanted))]
+    targets = [_target(table, config, wanted) for table in tables]
+    transcripts = [
+        text for table, target in zip(tables, targets, strict=True) for text in table.texts(target)
+    ]
+    notes = [note for table in tables for note in table.sheet.notes]
+    if not config.target and len(columns := tables[0].sheet.names) > 2:
+        notes.append(f"The transcripts are the column '{columns[targets[0]]}' (dataset.target).")
     groups = _column(tables, config.group, "dataset.group") if config.group else None
     parts = {name: _column(tables, name, "splitter.column") for name in wanted.parts}
     cuts = _cuts((image for table in tables for image in table.images()), config, len(transcripts))
@@ -43,7 +49,7 @@ def load_lines(config: LineData | PlateData, raw: bool, wanted: Wanted) -> Datas
     _check_apart(cuts, tables[0].sheet.rows, names)
     return replace(
         dataset,
-        notes=(*(note for table in tables for note in table.sheet.notes), *dataset.notes),
+        notes=(*notes, *dataset.notes),
         test_start=int(np.searchsorted(line, tables[0].sheet.rows)) if len(tables) > 1 else None,
         parts={name: Levels(part.codes[line], part.names) for name, part in parts.items()},
         identifiers={"image": Levels(names.codes[line], tuple(names.levels))},
