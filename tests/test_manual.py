@@ -52,6 +52,8 @@ def run_blocks(blocks, command, study):
         "fraud",
         "clinical",
         "tuning",
+        "context",
+        "reading",
     ],
 )
 def test_the_commands_run(command, study, page):
