@@ -43,6 +43,7 @@ def run_blocks(blocks, command, study):
     "page",
     [
         "tutorial",
+        "reports",
         "extending",
         "methods",
         "tasks",

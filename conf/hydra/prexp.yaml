@@ -28,6 +28,7 @@ help:
       init        make a study folder
       inspect     show how a data file is read
       compare     rank runs, and test their differences
+      plot        draw a run's figures again, as PDF or SVG
       reproduce   run a job again from its record
       export      fit on all the data and log an MLflow model
       predict     decide on new data
