@@ -14,7 +14,7 @@ _CUT = "\n\nThe rest is in report.html, among the artifacts."
 def description_of(record: JobRecord | SweepRecord, folder: Path) -> str:
     """A sweep's verdict and ranking; why a job failed, and what the short words in its name stand for."""
     if isinstance(record, JobRecord):
-        paragraphs = [f"**Failed:** {_escaped(record.error[:1000])}"] if record.error else []
+        paragraphs = list(map(_escaped, f"Failed: {record.error[:1000]}".splitlines())) if record.error else []
         paragraphs += [
             _escaped(f"{word} stands for {meaning}")
             for word, meaning in name_key([record]).items()

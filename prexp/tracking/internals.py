@@ -255,10 +255,8 @@ class View(NamedTuple):
         ]
         if len(self.axes) < len(self.params):
             charts.insert(0, {"type": "BAR", "metricKey": metric})
-        pictures: list[dict[str, object]] = [
-            {"type": "IMAGE", "imageKeys": [key], "step": 0, "showRunParams": False} for key in self.pictures
-        ]
-        sections = [("The sweep", 360, charts), ("Each job", 720, pictures)]
+        grid = {"type": "IMAGE", "imageKeys": list(self.pictures), "step": 0, "showRunParams": False}
+        sections = [("The sweep", 360, charts), ("Each job", 720, [grid] if self.pictures else [])]
         columns = [f"metrics.`{key}`" for key in self.metrics] + [f"params.`{key}`" for key in self.params]
         state = {
             **self._search(),

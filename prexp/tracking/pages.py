@@ -10,7 +10,7 @@ from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking import internals
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.runs import axis_key, main_picture, safe_key, swept_numbers
+from prexp.tracking.runs import PICTURES, axis_key, pictures_of, safe_key, swept_numbers
 
 if TYPE_CHECKING:
     from prexp.tracking.writers import Writer
@@ -52,13 +52,14 @@ def jobs_page(
         query = f"tags.`prexp.sweep` = '{first.sweep}' and tags.`prexp.kind` = 'job'"
     keys = list(dict.fromkeys(key for job in jobs for key in job.varied))
     numbers = [key for key in keys if all(key in swept_numbers(job) for job in jobs)]
+    pictured = {name for job in stored for name in pictures_of(job.record, job.folder)}
     view = internals.View(
         query=query,
         metrics=list(dict.fromkeys(safe_key(job.rank) for job in jobs)),
         is_ascending=first.rank not in first.greater_is_better,
         params=list(map(safe_key, keys)),
         axes=list(map(axis_key, numbers)),
-        pictures=sorted({name for job in stored if (name := main_picture(job.record, job.folder))}),
+        pictures=[name for name in PICTURES if name in pictured],
     )
     name = f"prexp-{first.sweep}"
     if len(experiments) == 1 and writer.tag_experiment(experiments[0], *view.as_tag(name)):

@@ -16,7 +16,8 @@ from prexp.store.outputs import RECORD
 from prexp.tracking import internals
 from prexp.tracking.descriptions import description_of
 
-_PICTURES = ("confusion_matrix", "fit", "clusters")
+# MLflow gives each job a column only where there are several; a single picture fills the whole width.
+PICTURES = ("confusion_matrix", "roc", "fit", "residuals", "clusters")
 _SIGNS = {"<": "lt", ">": "gt", "=": "eq", "+": "plus"}
 _REFUSED_SIGN = re.compile(r"[^\w .-]|^[. ]|[. ]$")
 _LONGEST_KEY = 250
@@ -61,22 +62,22 @@ def content_of(record: JobRecord | SweepRecord, folder: Path, is_local: bool) ->
         tags["mlflow.note.content"] = description
     if isinstance(record, SweepRecord):
         return RunContent(record, tags, files)
-    if record.varied and (picture := main_picture(record, folder)):
-        files |= dict.fromkeys(
-            internals.image_paths(picture, record.ended, record.id), files[f"{picture}.png"]
-        )
+    for picture in pictures_of(record, folder) if record.varied else ():
+        paths = internals.image_paths(picture, record.ended, record.id)
+        files |= dict.fromkeys(paths, folder / f"{picture}.png")
         tags |= internals.HAS_IMAGES
     source = json.dumps(record.config["dataset"])[:_LONGEST_VALUE]
     data = Data(record.data.name[:500], record.data.digest, "prexp", source)
     return RunContent(record, tags, files, _params(record), _metrics(record), data)
 
 
-def main_picture(record: JobRecord, folder: Path) -> str | None:
-    """The one that the chart view sets beside those of the sweep's other jobs."""
-    for name in _PICTURES:
-        if f"{name}.png" not in record.local_files and (folder / f"{name}.png").is_file():
-            return name
-    return None
+def pictures_of(record: JobRecord, folder: Path) -> list[str]:
+    """Those that the chart view sets beside the other jobs' pictures."""
+    return [
+        name
+        for name in PICTURES
+        if f"{name}.png" not in record.local_files and (folder / f"{name}.png").is_file()
+    ]
 
 
 def axis_key(key: str) -> str:
