@@ -256,7 +256,7 @@ class View(NamedTuple):
         if len(self.axes) < len(self.params):
             charts.insert(0, {"type": "BAR", "metricKey": metric})
         grid = {"type": "IMAGE", "imageKeys": list(self.pictures), "step": 0, "showRunParams": False}
-        sections = [("The sweep", 360, charts), ("Each job", 720, [grid] if self.pictures else [])]
+        sections = [("The sweep", 360, charts), ("Each job", 480, [grid] if self.pictures else [])]
         columns = [f"metrics.`{key}`" for key in self.metrics] + [f"params.`{key}`" for key in self.params]
         state = {
             **self._search(),

@@ -10,7 +10,7 @@ from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking import internals
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.runs import PICTURES, axis_key, pictures_of, safe_key, swept_numbers
+from prexp.tracking.runs import PICTURES, axis_key, leading_metric, pictures_of, safe_key, swept_numbers
 
 if TYPE_CHECKING:
     from prexp.tracking.writers import Writer
@@ -53,10 +53,11 @@ def jobs_page(
     keys = list(dict.fromkeys(key for job in jobs for key in job.varied))
     numbers = [key for key in keys if all(key in swept_numbers(job) for job in jobs)]
     pictured = {name for job in stored for name in pictures_of(job.record, job.folder)}
+    metrics = list(dict.fromkeys(map(leading_metric, jobs)))
     view = internals.View(
         query=query,
-        metrics=list(dict.fromkeys(safe_key(job.rank) for job in jobs)),
-        is_ascending=first.rank not in first.greater_is_better,
+        metrics=list(map(safe_key, metrics)),
+        is_ascending=not any(metrics[0] in job.greater_is_better for job in jobs),
         params=list(map(safe_key, keys)),
         axes=list(map(axis_key, numbers)),
         pictures=[name for name in PICTURES if name in pictured],

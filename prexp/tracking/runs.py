@@ -80,6 +80,13 @@ def pictures_of(record: JobRecord, folder: Path) -> list[str]:
     ]
 
 
+def leading_metric(record: JobRecord) -> str:
+    """Its ranking metric. But in a sweep of costs, the job with plain ones is charged as the others are."""
+    has_default_rank = record.rank == "accuracy" and not record.config["metric"].get("rank")
+    sweeps_costs = any(key.partition(".")[0] == "cost" for key in record.varied)
+    return "expected_cost" if has_default_rank and sweeps_costs else record.rank
+
+
 def axis_key(key: str) -> str:
     """Params are text, which sorts as 10, 2, 3. So a swept number is also a metric, under this key."""
     return safe_key(f"param/{key}")
@@ -149,7 +156,8 @@ def _params(record: JobRecord) -> dict[str, str]:
 
 def _metrics(record: JobRecord) -> dict[str, list[float]]:
     # The Compare page plots the first metric that all its runs have, so a failed job has this one too.
-    figures = {f"Ranked by/{record.rank}": record.metrics.get(record.rank)}
+    lead = leading_metric(record)
+    figures = {f"Ranked by/{lead}": record.metrics.get(lead)}
     figures |= record.model_dump(include={"fit_seconds", "predict_seconds"}, exclude_none=True)
     figures |= record.metrics
     figures |= {f"{name}_std": spread for name, spread in record.spreads.items()}

@@ -2,14 +2,13 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import requests
 from mlflow import MlflowClient
+from mlflow_support import mlflow_server
 from operations_support import (
     PREXP,
     QUICK,
@@ -27,7 +26,6 @@ from operations_support import (
     runs_in,
     started,
     until,
-    wait_for_page,
     waiting_at_gate,
 )
 
@@ -55,18 +53,6 @@ def postgresql():
             yield f"postgresql+psycopg2://prexp@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
-
-
-@contextmanager
-def mlflow_server(database, folder, port):
-    with started(
-        *(sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1),
-        *("--backend-store-uri", database, "--artifacts-destination", folder),
-        env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
-        output=subprocess.DEVNULL,
-    ) as server:
-        wait_for_page(server, f"http://127.0.0.1:{port}/health")
-        yield server
 
 
 @pytest.mark.slow
