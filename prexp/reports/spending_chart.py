@@ -27,4 +27,7 @@ def spending_charts(records: Sequence[JobRecord]) -> dict[str, Chart]:
     for name, points in lines.items():
         x, y = np.array(sorted(points)).T
         series.append(Series(name, x, y, "markers"))
-    return {"spending.png": Chart("Error against spending", "Mean spending a row", "Error rate", series)}
+    # From 0, and never logarithmic: what a saving costs in errors is read off as a slope.
+    window = [0, max(one.x.max() for one in series), 0, max(one.y.max() for one in series)]
+    chart = Chart("Error against spending", "Mean spending a row", "Error rate", series, window=window)
+    return {"spending.png": chart}

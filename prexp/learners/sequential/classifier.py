@@ -55,7 +55,7 @@ class Sequential(AnsweringClassifier):
         components: int | None = None,
         breadth: int = 10,
         min_samples_leaf: int | None = None,
-        caution: float = 2.0,
+        caution: float = 1.0,
         stakes: Stakes | None = None,
         random_state: int | None = None,
     ) -> None:

@@ -39,19 +39,19 @@ class Episodes(NamedTuple):
         return self.observations.posteriors(bought, beliefs, self.priors)
 
     def risks(self, posteriors: np.ndarray) -> np.ndarray:
-        """The expected charge for the best decision, which may be to reject."""
+        """The expected charge for each decision, of which the last may be to reject: decisions × rows."""
         stakes = self.stakes
         weighted = posteriors * stakes.class_weights(self.priors)[:, None] if stakes.balanced else posteriors
         risks = stakes.charges.T @ weighted
         for entry, amount in zip(stakes.of_rows, self.amounts.T, strict=True):
             risks[entry.decision] += weighted[entry.truth] * amount
-        return risks.min(axis=0, initial=np.inf if stakes.reject is None else stakes.reject)
+        return risks if stakes.reject is None else np.vstack([risks, np.full(risks.shape[1], stakes.reject)])
 
     def state(self, bought: Bought, posteriors: np.ndarray) -> np.ndarray:
         """What a tree is told. It has nothing of any other column."""
         seen = np.nan_to_num(self.codes[:, [*self.observations.evidence.free, *bought]], nan=_GAP)
         # In units of a price, since a tree has only 32 bits, and cannot tell small numbers apart.
-        risks = np.arcsinh(self.risks(posteriors) / self.stakes.prices.max())
+        risks = np.arcsinh(self.risks(posteriors).min(axis=0) / self.stakes.prices.max())
         return np.column_stack([risks, posteriors[1:].T, seen]).astype(np.float32)
 
 
@@ -79,11 +79,11 @@ class Policy:
         """From training rows in a random order."""
         scouts = np.arange(min(_SCOUTS, len(weights)))
         choices: dict[Bought, Choice] = {}
-        costs: dict[Bought, np.ndarray] = {}  # what each row still pays from there on
+        gains: dict[Bought, np.ndarray] = {}
         for layer in reversed(_promising_sets(episodes.take(scouts), weights[scouts], settings.breadth)):
-            later, costs = costs, {}
+            later, gains = gains, {}
             for bought in layer:
-                costs[bought], choice = _backed_up(episodes, weights, bought, later, settings)
+                gains[bought], choice = _backed_up(episodes, weights, bought, later, settings)
                 if choice:
                     choices[bought] = choice
         reached: list[Bought] = [()] if () in choices else []
@@ -124,15 +124,22 @@ def _backed_up(
     later: dict[Bought, np.ndarray],
     settings: Settings,
 ) -> tuple[np.ndarray, Choice | None]:
-    """One Bellman backup: each row's cost from this set on, and the choice there, unless that is to stop."""
-    risks = episodes.risks(posteriors := episodes.posteriors(bought))
+    """One Bellman backup: the gains of this set, and the choice there, unless that is to stop.
+
+    A set's gains are, for each decision and row, what the policy saves from there on over that decision.
+    So a purchase is judged by the posteriors after it on both sides, and saves exactly nothing where it
+    changes no decision. The plain difference of the two risks has the same mean, and far more noise.
+    """
+    posteriors = episodes.posteriors(bought)
+    risks = episodes.risks(posteriors)
+    regrets, decided = risks - risks.min(axis=0), (risks.argmin(axis=0), np.arange(len(weights)))
     # For each purchase that helps some row, how much more than stopping it costs each row in the end.
-    extras = {STOP: np.zeros(len(risks))}
+    extras = {STOP: np.zeros(len(weights))}
     for column, price in enumerate(episodes.stakes.prices):
-        if (after := later.get(_with(bought, column))) is not None and (price + after < risks).any():
-            extras[column] = price + after - risks
+        if (after := later.get(_with(bought, column))) is not None and (after[decided] > price).any():
+            extras[column] = price - after[decided]
     if len(extras) == 1:
-        return risks, None
+        return regrets, None
     outcomes, state = np.column_stack(list(extras.values())), episodes.state(bought, posteriors)
     tree = DecisionTreeRegressor(min_samples_leaf=settings.leaf_rows, random_state=0)
     leaves = tree.fit(state, outcomes[:, 1:] / np.abs(outcomes).max(), weights, check_input=False).apply(
@@ -151,8 +158,8 @@ def _backed_up(
     taken = (sums[leaves] - weighted).argmin(axis=1)
     actions = np.array(list(extras))[sums.argmin(axis=1)]
     if (actions == STOP).all():
-        return risks, None
-    return risks + outcomes[np.arange(len(risks)), taken], Choice(tree, actions)
+        return regrets, None
+    return regrets - outcomes[np.arange(len(weights)), taken], Choice(tree, actions)
 
 
 def _promising_sets(episodes: Episodes, weights: np.ndarray, breadth: int) -> list[list[Bought]]:
@@ -163,7 +170,7 @@ def _promising_sets(episodes: Episodes, weights: np.ndarray, breadth: int) -> li
     """
     shares, prices, seen = weights / weights.sum(), episodes.stakes.prices, episodes.observations
     layers: list[list[Bought]] = [[()]]
-    cheapest: dict[Bought, np.ndarray] = {(): episodes.risks(episodes.posteriors(()))}
+    cheapest: dict[Bought, np.ndarray] = {(): episodes.risks(episodes.posteriors(())).min(axis=0)}
     bests = [float(shares @ cheapest[()])]
     while len(bests) <= _PATIENCE or bests[-1 - _PATIENCE] - bests[-1] > _PROGRESS * abs(bests[-1]):
         found: dict[Bought, np.ndarray] = {}
@@ -172,7 +179,7 @@ def _promising_sets(episodes: Episodes, weights: np.ndarray, breadth: int) -> li
             for column in np.flatnonzero(prices).tolist():
                 if column not in bought and (larger := _with(bought, column)) not in found:
                     risks = episodes.risks(episodes.posteriors(larger, beliefs * seen.likelihoods[column]))
-                    found[larger] = np.minimum(cheapest[bought], spent + prices[column] + risks)
+                    found[larger] = np.minimum(cheapest[bought], spent + prices[column] + risks.min(axis=0))
         if not found:
             break
         means = {bought: float(shares @ costs) for bought, costs in found.items()}
