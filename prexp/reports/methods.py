@@ -11,7 +11,7 @@ from prexp.core.record import JobRecord, flattened
 from prexp.core.schema import LEARNER_GROUPS, Preprocess
 from prexp.core.schema.encoding_keys import with_embed_section
 from prexp.core.settings import shown
-from prexp.metrics.metric import CLASSIFICATION, MULTI_LABEL
+from prexp.metrics.metric import CLASSIFICATION, CLUSTERING, MULTI_LABEL
 from prexp.reports import phrases
 
 Config = Mapping[str, Any]
@@ -129,7 +129,9 @@ def _data(record: JobRecord) -> str:
     if record.task == MULTI_LABEL:
         text += f", with {counted(len(data.classes), 'label')} ({listing(data.classes, _MOST_CLASSES)})"
     elif targets or data.classes:
-        text += f", and the target was '{targets[0]}'" if targets else ""
+        if targets:
+            use = "the clusters were judged against" if record.task == CLUSTERING else "the target was"
+            text += f", and {use} '{targets[0]}'"
         if data.classes:
             text += f", with {len(data.classes):,} classes ({listing(data.classes, _MOST_CLASSES)})"
     text += "."
@@ -256,7 +258,7 @@ def _other_steps(records: Sequence[JobRecord]) -> list[str]:
             methods.setdefault(config.get("method", default), []).append(record)
         for method, own in methods.items():
             if method != default:
-                configs = [(one.config | config)[group] for one in own for config in _configs([one])]
+                configs = [{**one.config, **config}[group] for one in own for config in _configs([one])]
                 name = phrases.METHODS.get(method, method)
                 scope = "" if len(methods) == 1 else f", in {counted(len(own), 'job')}"
                 sentences.append(f"{opening} {name}{_settings(configs, ('method', 'hidden'))}{scope}.")

@@ -50,6 +50,7 @@ def test_a_notebook_says_when_scores_came_from_the_cache(study):
     assert "The job took all scores from the cache" in prexp.run(overrides)._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_tuned_key_has_its_range_and_not_its_unused_default(reported):
     text, topics, files = reported(
         "dataset=iris", "classifier=knn,lda", "selection=tuned", "selection.budget=3"
@@ -90,6 +91,7 @@ def test_what_a_study_is_about_is_never_crowded_out_of_the_terminal(reported):
     assert re.search("train_error .*recall +specificity", text)
 
 
+@pytest.mark.slow
 def test_every_display_of_every_job_is_in_the_report(reported, study):
     _, topics, files = reported("experiment=clinical", "dataset.rows=600", "classifier=logistic,lda")
     assert "no group was on both sides" in topics["Splits"]

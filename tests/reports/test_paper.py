@@ -97,6 +97,7 @@ def test_data_sets_share_no_chart(results):
     assert all([line.get_label() for line in axes.lines] == METHODS for axes in charts.values())
 
 
+@pytest.mark.slow
 def test_figures_are_drawn_again_as_vectors_without_the_data(results, command, study):
     done = command("plot", "both", "--figure", "critical_difference", "--figure", "roc_2")
     assert done.returncode == 0, done.stderr
