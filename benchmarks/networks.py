@@ -67,7 +67,7 @@ def gan_times():
 
 
 def embed_times():
-    for dataset, sizes in (("sentences", (1000, 10_000)), ("shapes", (50, 500))):
+    for dataset, sizes in (("sentences", (300, 3000)), ("shapes", (20, 200))):
         for rows in sizes:
             data = [f"dataset={dataset}", f"dataset.rows={rows}", f"dataset.seed={rows}"]
             run(f"{rows:,} {dataset}, first run", *data, "preprocess=embed", "classifier=logistic")

@@ -59,5 +59,5 @@ def check_same_inputs(own: Sequence[Recipe], baselines: Sequence[Recipe]) -> Non
 
 def notes(config: schema.JobConfig) -> list[str]:
     if name := _WITHOUT_CLASSIFIER.get(config.supervision.method):
-        return [f"{name} classifies by itself: the classifier gives only the baseline, supervised_accuracy."]
+        return [f"{name} classifies by itself: the classifier gives only supervised_accuracy."]
     return []

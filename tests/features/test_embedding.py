@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from networks_support import WORDS, skip_without, tiny_image_model, tiny_text_model
 from operations_support import UNTRACKED, latest_jobs, ok, refusal
+from PIL import Image
 
 from prexp.core import networks
 from prexp.core.dataset import Inputs
@@ -182,6 +183,23 @@ def test_the_record_holds_the_commit_and_keeps_to_it_when_the_branch_moves(plann
     with_main_at("b" * 40)
     again = Plan.of([Spec.of(record.config, record.choices, record.varied, record.candidates)], "again")
     assert again.records[0].identity == record.identity != planned(*grid).records[0].identity
+
+
+@pytest.mark.parametrize(
+    ("side", "overrides", "read_at"),
+    [(200, [], [32, 64]), (200, ["dataset.image_size=32"], [32, 32]), (32, [], [32, 32]), (48, [], [48, 48])],
+)
+def test_large_images_are_shrunk_less_for_a_model_and_the_record_says_so(planned, side, overrides, read_at):
+    tiny_image_model()
+    for number in range(10):
+        (folder := Path("photos", "ab"[number % 2])).mkdir(parents=True, exist_ok=True)
+        Image.new("L", (side, side), 20 * number).save(folder / f"{number}.png")
+    sweep = ["preprocess=standard,embed", *EMBED[1:]]
+    plan = planned("dataset=file", "dataset.path=photos", *sweep, *overrides)
+    assert [job.task.dataset.inputs.image_shape[0] for job in plan.jobs] == read_at
+    plain, embedding = plan.records
+    assert plain.data.problem == embedding.data.problem
+    assert (embedding.config["dataset"]["image_size"] or side) == read_at[1]
 
 
 @pytest.mark.slow

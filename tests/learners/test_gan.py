@@ -73,7 +73,7 @@ def test_the_classifier_is_the_baseline_and_all_baselines_share_one_gan(assessed
     assert len(fits) == 1
     assert [job.recipes[1].adapter.name for job in jobs[::2]] == ["LDA", "KNN"]
     (record,) = planned(*SHORT, "classifier=lda").records
-    assert (record.name, "only the baseline" in " ".join(record.notes)) == ("iris gan", True)
+    assert (record.name, "only supervised_accuracy" in " ".join(record.notes)) == ("iris gan", True)
 
 
 @pytest.mark.parametrize(
