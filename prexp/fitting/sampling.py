@@ -24,7 +24,7 @@ class Point(NamedTuple):
 class Sampler:
     """What it draws depends only on the seed and on the losses that it has been told.
 
-    It gives no point twice. So it gives up, short of the budget, on a space that has few points left.
+    It gives no point twice. So it ends short of the budget on a space that has fewer points.
     """
 
     def __init__(self, spaces: Sequence[schema.Space], budget: int, learns: bool, seed: int) -> None:
@@ -32,11 +32,12 @@ class Sampler:
 
         self._spaces, self._budget, self._learns = spaces, budget, learns
         self._given: set[str] = set()
-        self._repeats_left = 4 * budget
+        self._repeats_left = 30 + 4 * budget
+        self._random = optuna.samplers.RandomSampler(seed)
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
-            sampler: optuna.samplers.BaseSampler = optuna.samplers.RandomSampler(seed)
+            sampler: optuna.samplers.BaseSampler = self._random
             if learns:
                 sampler = optuna.samplers.TPESampler(
                     seed=seed, n_startup_trials=1, multivariate=True, group=True, constant_liar=True
@@ -61,10 +62,11 @@ class Sampler:
         return len(self._given) > before
 
     def ask(self) -> Point | None:
-        while self._repeats_left > 0:
-            if point := self._new():
-                return point
-        return None
+        own, point = self._study.sampler, None
+        while self._repeats_left > 0 and not (point := self._new()):
+            self._study.sampler = self._random  # TPE would go on offering its favourite
+        self._study.sampler = own
+        return point
 
     def ask_like(self, point: Point, free: Collection[str]) -> Point | None:
         """The same but for the `free` keys. None if that gives a repeat."""

@@ -13,8 +13,10 @@ import prexp
 from prexp.config.composer import Composer, packaged_conf
 from prexp.config.specs import Study
 from prexp.core.memo import Memo
+from prexp.core.schema import Range
 from prexp.fitting.evaluate import evaluate
 from prexp.fitting.model import Fitter
+from prexp.fitting.sampling import Sampler
 
 TUNED = ["selection=tuned", "splitter=holdout", "selection.splitter.folds=2"]
 SVM = [*TUNED, "dataset=wine", "classifier=svm", "selection.budget=12"]
@@ -236,3 +238,15 @@ def test_an_interval_gives_a_searched_sweep_that_resumes(command, study):
     values = first["classifier.C"].dropna()
     assert values.nunique() == 6 and values.between(0.001, 10).all()
     pd.testing.assert_frame_equal(first, again)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("points", "budget"), [(3, 3), (9, 24)])
+def test_a_small_space_is_tried_whole(points, budget, seed):
+    sampler = Sampler([{"x": Range(values=list(range(points)))}], budget, learns=True, seed=seed)
+    tried = []
+    while drawn := list(filter(None, [sampler.ask() for _ in range(sampler.round_size)])):
+        for point in drawn:
+            tried.append(point.values["x"])
+            sampler.tell(point, tried[-1])
+    assert sorted(tried) == list(range(points))
