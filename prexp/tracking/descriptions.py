@@ -9,7 +9,8 @@ from prexp.core.settings import name_key
 _RANKING = "ranking.md"
 _LONGEST = 7500  # MLflow holds 8,000 characters
 _ENTITIES = {"\\<": "&lt;", "\\&": "&amp;", "\\$": "$"}
-_CUT = "\n\nThe rest is in report.html, among the artifacts."
+_CUT = "\n\n…"
+_MORE = "The whole verdict and ranking are in report.html, among the artifacts."
 
 
 def description_of(record: JobRecord | SweepRecord, folder: Path) -> str:
@@ -24,10 +25,11 @@ def description_of(record: JobRecord | SweepRecord, folder: Path) -> str:
             if word in record.name
         ]
     else:
-        paragraphs = [_escaped(record.verdict)]
+        paragraphs = list(map(_escaped, record.verdict.splitlines()))
         if record.status == "KILLED":
             paragraphs.append("The sweep was interrupted. To go on, run its command with resume=true.")
         if _RANKING in record.files:
+            paragraphs.append(_MORE)
             paragraphs.append(_adapted((folder / _RANKING).read_text("utf-8", "replace")))
     text = "\n\n".join(filter(None, paragraphs))
     if len(text) <= _LONGEST:

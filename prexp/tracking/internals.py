@@ -254,7 +254,7 @@ class View(NamedTuple):
             {"type": "SCATTER", "xaxis": _axis(key), "yaxis": _axis(metric)} for key in self.axes
         ]
         if len(self.axes) < len(self.params):
-            charts.insert(0, {"type": "BAR", "metricKey": metric})
+            charts.append({"type": "BAR", "metricKey": metric})
         grid = {"type": "IMAGE", "imageKeys": list(self.pictures), "step": 0, "showRunParams": False}
         sections = [("The sweep", 360, charts), ("Each job", 480, [grid] if self.pictures else [])]
         columns = [f"metrics.`{key}`" for key in self.metrics] + [f"params.`{key}`" for key in self.params]

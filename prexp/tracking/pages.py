@@ -6,16 +6,26 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from prexp.core.record import SweepRecord
+from prexp.core.settings import shown
 from prexp.store.outputs import Outputs, StoredJob
 from prexp.tracking import internals
 from prexp.tracking.address import Address
 from prexp.tracking.outbox import Outbox
-from prexp.tracking.runs import PICTURES, axis_key, leading_metric, pictures_of, safe_key, swept_numbers
+from prexp.tracking.runs import (
+    PICTURES,
+    axis_key,
+    leading_metric,
+    pictures_of,
+    safe_key,
+    swept_key,
+    swept_numbers,
+)
 
 if TYPE_CHECKING:
     from prexp.tracking.writers import Writer
 
 _MOST_IDS = 400  # that a saved view has room for
+_IN_A_COLUMN = 12  # characters
 
 
 def way_to(sweep: str, address: Address, outputs: Outputs, given_uri: str | None) -> str:
@@ -53,12 +63,15 @@ def jobs_page(
     keys = list(dict.fromkeys(key for job in jobs for key in job.varied))
     numbers = [key for key in keys if all(key in swept_numbers(job) for job in jobs)]
     pictured = {name for job in stored for name in pictures_of(job.record, job.folder)}
+    too_long = [key for key in keys if any(len(shown(job.varied.get(key))) > _IN_A_COLUMN for job in jobs)]
+    cut_off = [key for key in too_long if key not in numbers]
+    params = [swept_key(key) if key in cut_off else key for key in keys] + cut_off
     metrics = list(dict.fromkeys(map(leading_metric, jobs)))
     view = internals.View(
         query=query,
         metrics=list(map(safe_key, metrics)),
         is_ascending=not any(metrics[0] in job.greater_is_better for job in jobs),
-        params=list(map(safe_key, keys)),
+        params=list(map(safe_key, params)),
         axes=list(map(axis_key, numbers)),
         pictures=[name for name in PICTURES if name in pictured],
     )

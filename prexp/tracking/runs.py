@@ -87,6 +87,11 @@ def leading_metric(record: JobRecord) -> str:
     return "expected_cost" if has_default_rank and sweeps_costs else record.rank
 
 
+def swept_key(key: str) -> str:
+    """The param that has a swept value as the job's name does."""
+    return f"Swept/{key}"
+
+
 def axis_key(key: str) -> str:
     """Params are text, which sorts as 10, 2, 3. So a swept number is also a metric, under this key."""
     return safe_key(f"param/{key}")
@@ -150,7 +155,7 @@ def _params(record: JobRecord) -> dict[str, str]:
     for key, word in Naming([record.varied]).words(record.varied).items():
         is_short = f" {word} " in f" {record.name} "  # else the sweep needed more to tell its jobs apart
         label = word.removeprefix(f"{word.partition('=')[0]}=")
-        params[f"Swept/{key}"] = label if is_short else shown(record.varied[key])
+        params[swept_key(key)] = label if is_short else shown(record.varied[key])
     return {safe_key(key): _text(value) for key, value in params.items()}
 
 

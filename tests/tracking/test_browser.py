@@ -138,7 +138,7 @@ def test_a_server(browser, command, study, team):
         with opened(browser, own) as tab:
             page = tab.page
             assert names_in_table(page) == cheapest_first
-            for column in ("expected_cost", "cost.matrix"):
+            for column in ("expected_cost", "Swept/cost.matrix"):
                 assert is_in_view(page, page.get_by_role("columnheader", name=column, exact=True).last)
             show_charts(page)
             assert sorted(cost for bars in traces_of(page, "bar") for cost in bars["x"]) == sorted(

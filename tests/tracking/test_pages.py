@@ -75,6 +75,6 @@ def test_a_long_ranking_is_cut_between_its_rows(study):
     (study / "ranking.md").write_text("| job | p |\n|---|---|\n" + "| \\<b\\> | 1 |\n" * 2000)
     about = {"id": "", "sweep": "", "name": "", "experiment": "", "command": "", "jobs": 2000, "process": 0}
     text = description_of(SweepRecord(**about, verdict="k=1 wins.", files=["ranking.md"]), study)
-    verdict, table, rest = text.split("\n\n")
-    assert verdict == "k=1 wins." and table.endswith("| 1 |") and "report.html" in rest
+    verdict, more, table, rest = text.split("\n\n")
+    assert verdict == "k=1 wins." and table.endswith("| 1 |") and "report.html" in more and rest == "…"
     assert "<" not in text and len(text) <= 8000
