@@ -158,7 +158,7 @@ class Invocation:
     def _summary(self, record: SweepRecord) -> dict[str, bytes]:
         """Finds the verdict, and gives the files that sum the jobs up."""
         self.verdict = summarising.verdict_on(self.jobs)
-        record.verdict = " ".join(self.verdict.sentences[:5])
+        record.verdict = "\n".join(self.verdict.sentences[:5])
         stays_here = not self.address or self.address.database is not None
         if stays_here and any(job.record.local_files for job in self.jobs):
             record.local_files = [summarising.REPORT]
