@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +35,8 @@ class Timing:
 
 
 def empty_store(folder):
-    open_store(Address.of(f"sqlite:///{folder}/outputs/mlflow.db", folder / "outputs"))
+    with chdir(folder):  # where the default experiment, which the peer uses, will keep its artifacts
+        open_store(Address.of(f"sqlite:///{folder}/outputs/mlflow.db", folder / "outputs"))
     return folder / "outputs"
 
 
