@@ -52,6 +52,8 @@ def run_blocks(blocks, command, study):
         "verdict",
         "fraud",
         "clinical",
+        "grammars",
+        "costly_tests",
         "tuning",
         "context",
         "reading",

@@ -23,6 +23,7 @@ from prexp.runner.importance import importance_displays
 from prexp.runner.jobs import Job
 from prexp.runner.measuring import add_measures, predictions_table
 from prexp.runner.refusals import refusal_alerts, refusal_notes
+from prexp.runner.staking import purchase_notes
 from prexp.store.outputs import TRACEBACK, Content
 from prexp.store.predictions import prediction_files
 
@@ -62,7 +63,7 @@ def finished(job: Job, stub: JobRecord, predictions: Sequence[Prediction]) -> Ou
         displays["thresholds.csv"] = reaching.thresholds_table(job, assessment)
         record.notes.append(reaching.asked_for(job))
         record.alerts = [*stub.alerts, *reaching.alerts(job, record, assessment, splits)]
-    record.notes += refusal_notes(assessment)
+    record.notes += refusal_notes(assessment) + purchase_notes(assessment)
     record.alerts = [*record.alerts, *refusal_alerts(job, assessment)]
     record.curves = _outlines(displays)
     record.local_files = [name for name, display in displays.items() if getattr(display, "shows_rows", False)]

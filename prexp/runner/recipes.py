@@ -32,6 +32,7 @@ def drafted(
         kind = task_type_of(config).fit_type(learner.prototype, [], ()).kind
     else:
         kind = "posterior"
+    staking.check_has_no_steps(learner, steps)
     takes = _takes(preprocess.raw, encoding, [*steps, learner])
     return Recipe(
         takes,

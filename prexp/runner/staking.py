@@ -17,6 +17,13 @@ from prexp.learners.answering import AnsweringClassifier
 from prexp.metrics.assessment import Assessment
 
 
+def check_has_no_steps(learner: Component, steps: list[Component]) -> None:
+    """A step would mix the columns, or the symbols."""
+    if steps and isinstance(learner.prototype, AnsweringClassifier):
+        name = type(learner.prototype).__name__
+        raise UsageError(f"{name} takes its inputs as read. Remove preprocess, which has steps.")
+
+
 def check_stands_alone(recipe: Recipe, task: Task) -> None:
     """Of a classifier that refuses rows or buys columns, as what surrounds it would lose sight of that."""
     learner, name = recipe.learner.prototype, recipe.adapter.name
@@ -24,8 +31,8 @@ def check_stands_alone(recipe: Recipe, task: Task) -> None:
         return
     if task.target_kind != "classes":
         raise UsageError(f"{name} is for one class a row, and not for {task.name}. Run it on each target.")
-    if recipe.steps or recipe.supervision.method != "supervised":
-        raise UsageError(f"{name} takes its inputs as read. Remove the preprocessing steps and supervision.")
+    if recipe.supervision.method != "supervised":
+        raise UsageError(f"{name} takes its inputs as read, with their labels. Remove supervision.")
     learner.check_classes(task.dataset.classes)
 
 

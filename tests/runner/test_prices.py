@@ -118,6 +118,7 @@ def test_the_policy_is_reproduced_and_deployed(command, saved):
             ["preprocess=raw", "+preprocess.steps.pca._target_=sklearn.decomposition.PCA"],
             "takes its inputs as read",
         ),
+        (["preprocess=pca"], "takes its inputs as read"),
         (["supervision=self_training"], "takes its inputs as read"),
         ([COSTS[0], "cost.matrix=[[0,9],[age,0]]", "cost.features=1"], "must know it from the start"),
     ],
@@ -134,3 +135,9 @@ def test_the_heart_data(assessed, reference):
     policy, logistic = assessed(*data, *costs, "classifier=sequential,logistic")
     assert measured(policy, "expected_cost") < 260
     assert measured(logistic, "expected_cost") == pytest.approx(779, abs=20)
+
+
+def test_a_policy_with_nothing_to_choose_says_so(command, saved):
+    data = [*saved(table()), *QUICK, *ALONE, "metric=minimal"]
+    assert "No input has a price" in command(*data).stdout
+    assert "A policy bought nothing" in command(*data, COSTS[2]).stdout
