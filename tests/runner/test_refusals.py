@@ -42,6 +42,7 @@ def test_rules_that_miss_their_class_are_pointed_out(command):
     assert "An inferred grammar accepts more" in done.stdout
 
 
+@pytest.mark.slow
 def test_tuning_searches_the_memory_only_where_there_is_one(assessed):
     for rules, keys in (([], {"smoothing"}), (["classifier.rules=null"], {"smoothing", "memory"})):
         (one,) = assessed(*SMALL, "dataset.rows=30", *rules, "selection=tuned", "selection.budget=2")
@@ -81,6 +82,7 @@ def test_what_is_refused(planned, overrides, message):
         planned(*overrides)
 
 
+@pytest.mark.slow
 def test_text_messages(assessed, reference):
     data = ["dataset=file", f"dataset.path={reference / 'SMSSpamCollection'}", "dataset.target=0"]
     (one,) = assessed(*data, "classifier=grammar", "splitter=holdout")
