@@ -33,7 +33,7 @@ CLEAR = 3  # standard errors, since there are some 700 cases
 
 def classifiers():
     """Those that take a table, less any whose library is not installed."""
-    names = {path.stem for path in (CONF / "classifier").glob("*.yaml")} - {"hmm"}
+    names = {path.stem for path in (CONF / "classifier").glob("*.yaml")} - {"hmm", "grammar", "sequential"}
     return sorted(names - {name for name in ("xgboost", "lightgbm") if not find_spec(name)})
 
 

@@ -10,6 +10,16 @@ OWN_PARTS = (
     "classifier._target_=sklearn.ensemble.ExtraTreesClassifier",
     "splitter._target_=sklearn.model_selection.KFold",
 )
+# Each with its usual rows.
+READY_STUDIES = {
+    "fraud": 20_000,
+    "clinical": 2400,
+    "words": 4000,
+    "field": 4096,
+    "reading": 400,
+    "grammar": 300,
+    "costly_tests": 2400,
+}
 
 
 def in_turn(commands, store):
@@ -56,7 +66,7 @@ def studies(folder):
         ["a user's estimator and splitter on the raw table, 2,000 × 30"],
         lambda times: [(*file(table(times, 2000)), *OWN_PARTS)],
     )
-    for name, rows in (("fraud", 20_000), ("clinical", 2400)):
+    for name, rows in READY_STUDIES.items():
         yield (
             [f"`experiment={name}`, {rows:,} rows"],
             lambda times, name=name, rows=rows: [(f"experiment={name}", f"dataset.rows={rows * times}")],

@@ -110,9 +110,8 @@ def test_ridge_on_diabetes_and_kmeans_on_wine(figures):
 )
 def test_every_classifier_runs_on_real_data(assessed, files, path, target):
     split = ["splitter=holdout", "splitter.train_share=0.4", "cost.reject=0.3", "calibration.folds=2"]
-    found = assessed(
-        *files(path), f"dataset.target={target}", "classifier=glob(*,exclude=[hmm,majority])", *split
-    )
+    every = "classifier=glob(*,exclude=[hmm,grammar,sequential,majority])"
+    found = assessed(*files(path), f"dataset.target={target}", every, *split)
     assert len(found) == 18
     for one in found:
         assert measured(one, "roc_auc") > 0.52

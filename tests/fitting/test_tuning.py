@@ -28,6 +28,7 @@ LEARNERS = [
 ]
 NEEDS = {
     "classifier=hmm": ["dataset=sequences", "dataset.rows=24"],
+    "classifier=grammar": ["dataset=trails", "dataset.rows=40"],
     "regressor": ["dataset=sine"],
 }
 

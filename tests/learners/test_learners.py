@@ -31,8 +31,8 @@ def bayes(log_densities):
     return softmax(np.column_stack(log_densities) + np.log(np.bincount(Y)), axis=1)
 
 
-# All but the last take no matrices.
-CHECKED_APART = ("HMM", "Grammar", "Sequential", "MLPRegressor")
+# All but the last two take no matrices.
+CHECKED_APART = ("HMM", "Grammar", "Sequential", "MLPRegressor", "SVR")
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -41,6 +41,7 @@ CHECKED_APART = ("HMM", "Grammar", "Sequential", "MLPRegressor")
     [
         *(getattr(learners, name)() for name in learners.__all__ if name not in CHECKED_APART),
         learners.MLPRegressor(hidden_layer_sizes=[10], learning_rate_init=0.05, max_iter=30),
+        learners.SVR(gamma="auto", tol=1e-12),  # or weights are not quite the same as repeated rows
         *(NaiveBayes("gamma"), NaiveBayes("bernoulli")),
         *(getattr(features, name)() for name in features.__all__),
     ],
