@@ -39,6 +39,7 @@ def run_blocks(blocks, command, study):
     return ran
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [

@@ -67,7 +67,8 @@ def test_sharing_never_changes_a_result(assessed, saved, fixed, key, values):
 def test_the_number_of_workers_changes_no_result(process, study):
     sweep = ["-m", "dataset=digits", "classifier=knn,lda,logistic", "classifier.k=1,4", "tracking=none"]
     for workers in (1, 2):
-        assert process(*sweep, f"workers={workers}", f"hydra.sweep.dir=with{workers}").returncode == 0
+        own = [f"workers={workers}", f"hydra.sweep.dir=with{workers}", "cache=false"]
+        assert process(*sweep, *own).returncode == 0
     one, two = (sorted(study.glob(f"with{workers}/jobs/*/predictions.parquet")) for workers in (1, 2))
     assert len(one) == 4
     for ours, theirs in zip(one, two, strict=True):
@@ -236,6 +237,7 @@ def test_every_option_runs(assessed, saved, option):
     assert np.isfinite(one.job.rank(one).value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", Composer().options("experiment"))
 def test_every_ready_study_runs(command, name):
     smaller = {

@@ -78,6 +78,7 @@ def test_predictions_follow_the_costs_and_keep_the_order_of_rows(command, study,
     assert "is there already" in refusal(command("export", run, "-o", "new.csv"))
 
 
+@pytest.mark.slow
 def test_an_exported_model_answers_in_a_new_process_and_over_http(command, study, new_rows):
     store = f"sqlite:///{study}/team.db"
     ok(command(*PEOPLE, *CAREFUL, *QUICK, f"tracking.uri={store}"))

@@ -70,7 +70,8 @@ def test_a_script_runs_once_is_left_as_it_was_and_takes_its_workers_with_it(stud
 
 def test_calls_on_four_threads_save_what_they_would_alone(study):
     def files(classifier):
-        folder = prexp.run([f"classifier={classifier}", "dataset=wine", "workers=1", *SMALL]).folder
+        overrides = [f"classifier={classifier}", "dataset=wine", "workers=1", "cache=false", *SMALL]
+        folder = prexp.run(overrides).folder
         return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != "record.json"}
 
     classifiers = ["knn", "majority", "tree", "lda"]

@@ -30,7 +30,8 @@ from unruly_support import write_unruly
 
 from prexp.store import provenance
 
-SMALL = ["splitter.folds=2", "metric=minimal"]
+# With the cache, the second of two runs would only repeat the first.
+SMALL = ["splitter.folds=2", "metric=minimal", "cache=false"]
 
 
 def is_listening(port):

@@ -136,7 +136,7 @@ def test_a_booster_is_quiet_and_gives_one_result_with_any_workers(command, proce
     assert "[LightGBM]" not in ok(result) and result.stderr == ""
     jobs = latest_jobs(study)
     assert jobs[0].record.metrics["accuracy"] > 0.9
-    ok(command(*job, "workers=1"))
+    ok(command(*job, "workers=1", "cache=false"))
     assert outcomes(latest_jobs(study)) == outcomes(jobs)
 
 

@@ -108,6 +108,7 @@ def test_an_address_from_the_environment_is_not_shown(process, study):
     assert not files_with(address, study)
 
 
+@pytest.mark.slow
 def test_the_ui_starts_and_stops(command, study):
     assert "There is no store" in refusal(command("ui"))
     ok(command(*QUICK))
