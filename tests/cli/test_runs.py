@@ -187,8 +187,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 data = make_classification(16_000, 6, random_state=0)
 HistGradientBoostingClassifier(max_iter=2).fit(*data)
-boosting = ["classifier=boosting", "classifier.max_iter=3", "splitter.folds=3", "tracking=none", "cache=false"]
-one, two = (prexp.run([*boosting, f"workers={workers}"], data).predictions for workers in (1, 2))
+boosting = ["classifier=boosting", "classifier.max_iter=3", "splitter.folds=3", "tracking=none"]
+one, two = (prexp.run([*boosting, "cache=false", f"workers={workers}"], data).predictions for workers in (1, 2))
 assert one.equals(two)
 """
 
