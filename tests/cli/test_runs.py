@@ -188,7 +188,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 data = make_classification(16_000, 6, random_state=0)
 HistGradientBoostingClassifier(max_iter=2).fit(*data)
 boosting = ["classifier=boosting", "classifier.max_iter=3", "splitter.folds=3", "tracking=none"]
-one, two = (prexp.run([*boosting, "cache=false", f"workers={workers}"], data).predictions for workers in (1, 2))
+one, two = (prexp.run([*boosting, "cache=false", f"workers={count}"], data).predictions for count in (1, 2))
 assert one.equals(two)
 """
 
