@@ -46,7 +46,9 @@ def test_a_sweep_killed_and_resumed_ends_as_an_undisturbed_one(command, study, s
         with suppress(ProcessLookupError):
             (os.killpg if number == signal.SIGINT else os.kill)(sweep.pid, number)
         ended = finish(sweep)
-    assert ended.returncode in (0, 130, -signal.SIGKILL), ended.stderr
+    # Once all is saved and said, the command leaves signals to the system.
+    had_ended = "MLflow:" in ended.stdout and ended.returncode == -number
+    assert had_ended or ended.returncode in (0, 130, -signal.SIGKILL), ended.stderr
     assert "Traceback" not in ended.stderr
     kept = {job.record.id for job in latest_jobs(study)}
 
