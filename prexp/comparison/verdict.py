@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from prexp.comparison.across import Across, Ranks, across_data_sets, has_one_ranking_each
@@ -26,6 +27,12 @@ class Verdict:
     names: Names
     remarks: list[str]  # on how the jobs were ranked, and what that leaves out
     across: Across | None = None
+
+    @property
+    def best_first(self) -> list[JobRecord]:
+        """The first job of each ranking, then the second of each, and so on."""
+        places = zip_longest(*(ranking.standings for ranking in self.rankings))
+        return [one.record for place in places for one in place if one]
 
     @property
     def sentences(self) -> list[str]:

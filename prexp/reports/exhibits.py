@@ -86,7 +86,7 @@ class Exhibits:
             png = without_data(without_name(path.read_bytes()))
             if (path.name, png) not in self._places:
                 self._room_for_pictures -= len(png)
-                self._keep(picture(path.name, png), png)
+                self._keep(_picture(path.name, png), png)
             job.exhibits.append(self._places[path.name, png])
 
     def _add_tables(self, job: JobView, paths: Sequence[Path]) -> None:
@@ -106,14 +106,13 @@ class Exhibits:
         self.all.append(exhibit)
 
 
-def picture(file: str, png: bytes) -> Exhibit:
-    """Without the data that the PNG carries."""
-    return Exhibit(file, b64encode(without_data(png)).decode(), width=width_of(png))
+def _picture(file: str, png: bytes) -> Exhibit:
+    return Exhibit(file, b64encode(png).decode(), width=width_of(png))
 
 
 def pictures(files: Mapping[str, bytes]) -> list[Exhibit]:
-    """In their order."""
-    return [picture(name, png) for name, png in files.items()]
+    """In their order, and without the data that the PNGs carry."""
+    return [_picture(name, without_data(png)) for name, png in files.items()]
 
 
 def _shown_table(content: bytes, leading: Sequence[str]) -> tuple[Table, str]:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from itertools import zip_longest
 
 from jinja2 import Environment, Template
 
@@ -76,10 +75,9 @@ def report_page(occasion: Occasion, verdict: Verdict, plots: Mapping[str, bytes]
 
 
 def _by_merit(verdict: Verdict) -> list[JobRecord]:
-    """The first job of each ranking, then the second of each, and so on. Any others follow."""
-    places = zip_longest(*(ranking.standings for ranking in verdict.rankings))
+    """The finished jobs. Those that are in no ranking come last."""
     finished = {record.id: record for record in verdict.records if record.status == "FINISHED"}
-    ranked = [one.record.id for place in places for one in place if one]
+    ranked = [record.id for record in verdict.best_first]
     return [finished[job_id] for job_id in dict.fromkeys([*ranked, *finished])]
 
 

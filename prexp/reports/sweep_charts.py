@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
 import numpy as np
 
@@ -38,8 +37,7 @@ MOST_DATA_SETS = 12  # that get charts across their jobs
 
 def sweep_displays(verdict: Verdict) -> dict[str, Chart | Ranks]:
     """By file name. There are none for fewer than two ranked jobs."""
-    places = zip_longest(*(ranking.standings for ranking in verdict.rankings))
-    best_first = [one.record for place in places for one in place if one]
+    best_first = verdict.best_first
     if len(best_first) < 2:
         return {}
     names = verdict.names

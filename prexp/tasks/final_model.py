@@ -13,6 +13,7 @@ from prexp.core.dataset import Column, Inputs
 from prexp.core.errors import UsageError, listing
 from prexp.core.prediction import Prediction
 from prexp.core.randomness import borrowed_generators
+from prexp.datasets.columns.encoding import with_role
 from prexp.datasets.columns.positions import axes_of, check_places
 from prexp.decisions import AnyRule
 from prexp.fitting.model import Model
@@ -42,8 +43,9 @@ class FinalModel:
         prediction = self.model.predict(Subset.of(inputs))
         if not self.context:
             return prediction
-        if inputs.positions is None or (inputs.groups is None and self._group_columns):
-            names = listing(f"'{column.name}'" for column in [*self._group_columns, *axes_of(self.columns)])
+        groups = with_role(self.columns, "group")
+        if inputs.positions is None or (inputs.groups is None and groups):
+            names = listing(f"'{column.name}'" for column in [*groups, *axes_of(self.columns)])
             raise UsageError(
                 f"This model decides each row in its context, so the new data needs these columns: {names}. "
                 "Add what is missing."
@@ -52,10 +54,6 @@ class FinalModel:
         check_places(layout.positions, layout.groups, "the new data")
         scores = self.context.posteriors(prediction.scores, self.model.baseline, layout)
         return replace(prediction, scores=scores, own_decisions=None)
-
-    @property
-    def _group_columns(self) -> list[Column]:
-        return [column for column in self.columns if column.role == "group"]
 
     def answers(self, inputs: Inputs) -> pa.Table:
         """A row for each row. Where groups are pooled, each row has the answer for its group."""
